@@ -1,0 +1,5 @@
+"""Commands that score graphs."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,43 @@
+"""Facts decide which stages fit together: the data has some, each stage needs and gives others."""
+
+from ggen.options import Options
+
+UNDIRECTED = "undirected"
+DIRECTED = "directed"
+ACYCLIC = "acyclic"
+TRIANGULAR = "triangular"
+CONNECTED = "connected"
+NODE_LABELS = "node-labels"
+EDGE_LABELS = "edge-labels"
+CLASSES = "classes"
+
+_MEANINGS = {
+    UNDIRECTED: "undirected graphs",
+    DIRECTED: "directed graphs",
+    ACYCLIC: "directed acyclic graphs",
+    TRIANGULAR: "undirected graphs, or DAGs in a topological order",
+    CONNECTED: "connected graphs",
+    NODE_LABELS: "node labels",
+    EDGE_LABELS: "edge labels",
+    CLASSES: "graph classes",
+}
+
+
+def meaning(fact: str) -> str:
+    """A fact in words. Plugins may coin their own, such as the kind of sequence a codec gives."""
+    return _MEANINGS.get(fact, f"'{fact}'")
+
+
+class Profile(Options, frozen=True):
+    """What a codec or a model may know of the training graphs. It is stored with the run."""
+
+    facts: frozenset[str]
+    min_nodes: int
+    max_nodes: int
+    node_labels: tuple[str, ...] = ()
+    edge_labels: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+
+    @property
+    def directed(self) -> bool:
+        return DIRECTED in self.facts

@@ -1,0 +1,62 @@
+"""The seven hooks. Each implementation yields specs and imports nothing heavy."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pluggy
+
+from ggen.specs import (
+    BaselineSpec,
+    CheckSpec,
+    CodecSpec,
+    DatasetSpec,
+    FormatSpec,
+    MetricSpec,
+    ModelSpec,
+    OrdererSpec,
+)
+
+hookspec = pluggy.HookspecMarker("ggen")
+hookimpl = pluggy.HookimplMarker("ggen")
+
+
+@hookspec
+def ggen_orderers() -> Iterable[OrdererSpec[Any]]:
+    """Ways to put the nodes of a graph in a row."""
+    return ()
+
+
+@hookspec
+def ggen_codecs() -> Iterable[CodecSpec[Any]]:
+    """Ways to turn ordered graphs into sequences, and back."""
+    return ()
+
+
+@hookspec
+def ggen_models() -> Iterable[ModelSpec[Any]]:
+    """Generators that learn a codec's sequences."""
+    return ()
+
+
+@hookspec
+def ggen_baselines() -> Iterable[BaselineSpec[Any]]:
+    """Generators that go from graphs to graphs directly."""
+    return ()
+
+
+@hookspec
+def ggen_metrics() -> Iterable[MetricSpec[Any] | CheckSpec[Any]]:
+    """Statistics that compare sets of graphs, and validity checks."""
+    return ()
+
+
+@hookspec
+def ggen_datasets() -> Iterable[DatasetSpec[Any]]:
+    """Sets of graphs known by name."""
+    return ()
+
+
+@hookspec
+def ggen_formats() -> Iterable[FormatSpec[Any]]:
+    """File formats."""
+    return ()

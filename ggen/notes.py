@@ -1,0 +1,20 @@
+"""What ggen tells the user beside its results, through the logger `ggen`."""
+
+import logging
+
+logger = logging.getLogger("ggen")
+
+
+def note(message: str) -> None:
+    """Report a choice or an assumption. `--quiet` hides it."""
+    logger.info(message)
+
+
+def warn(message: str) -> None:
+    """Report something that changes the meaning of a result. It is always shown."""
+    logger.warning(message)
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 graph', '1,200 graphs'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,124 @@
+"""Finds the installed plugins and looks their specs up by name."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.metadata import entry_points
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from sys import modules
+from typing import Any, TypeVar
+
+import pluggy
+
+from ggen import hookspecs
+from ggen.errors import GgenError, unknown
+from ggen.specs import Spec
+
+SpecT = TypeVar("SpecT", bound=Spec[Any])
+HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("ggen_"))
+
+
+@dataclass(frozen=True)
+class Entry:
+    spec: Spec[Any]
+    provider: str
+    module: str
+
+
+@dataclass(frozen=True)
+class Broken:
+    name: str
+    provider: str
+    error: str
+
+
+class Registry:
+    """Plugins are loaded one at a time, so that a broken one disables no other."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.broken: list[Broken] = []
+        self.files: list[Path] = []
+
+    def discover(self) -> None:
+        for point in entry_points(group="ggen"):
+            provider = f"{point.dist.name} {point.dist.version}" if point.dist else point.value
+            self._load(point.name, provider, point.load)
+
+    def add(self, plugin: object, provider: str) -> None:
+        """Register a module or an object with hook implementations: all of its specs, or none."""
+        module = getattr(plugin, "__name__", type(plugin).__module__)
+        self.entries += [Entry(spec, provider, module) for spec in _specs_of(plugin)]
+
+    def add_file(self, path: Path) -> None:
+        """Register a Python file that the user named, so its failure is an error."""
+        path = path.resolve()
+        if path in self.files:
+            return
+        if failure := self._load(path.stem, str(path), partial(_import_file, path)):
+            self.broken.remove(failure)
+            raise GgenError(f"The plugin file {path} failed to load: {failure.error}")
+        self.files.append(path)
+
+    def all(self, kind: type[SpecT]) -> list[SpecT]:
+        """The specs of one kind, the highest priority first."""
+        specs = [entry.spec for entry in self.entries if isinstance(entry.spec, kind)]
+        return sorted(specs, key=lambda spec: -spec.priority)
+
+    def find(self, kind: type[SpecT] | tuple[type[SpecT], ...], name: str) -> SpecT:
+        kinds = kind if isinstance(kind, tuple) else (kind,)
+        known = [spec for each in kinds for spec in self.all(each)]
+        matches = [spec for spec in known if spec.name == name]
+        if not matches:
+            error = unknown(kinds[0].kind, name, (spec.name for spec in known))
+            failures = (f" The plugin '{b.name}' failed to load: {b.error}" for b in self.broken)
+            raise GgenError(str(error) + "".join(failures))
+        if len(matches) > 1:
+            providers = " and ".join(self.entry(spec).provider for spec in matches)
+            raise GgenError(
+                f"The {kinds[0].kind} '{name}' is provided by both {providers}. "
+                "Rename or uninstall one of them."
+            )
+        return matches[0]
+
+    def entry(self, spec: Spec[Any]) -> Entry:
+        return next(entry for entry in self.entries if entry.spec is spec)
+
+    def _load(self, name: str, provider: str, load: Callable[[], object]) -> Broken | None:
+        try:
+            self.add(load(), provider)
+        except (Exception, SystemExit) as error:
+            self.broken.append(Broken(name, provider, f"{type(error).__name__}: {error}"))
+            return self.broken[-1]
+        return None
+
+
+@cache
+def plugins() -> Registry:
+    """The registry of this process, filled on first use."""
+    registry = Registry()
+    registry.discover()
+    return registry
+
+
+def _specs_of(plugin: object) -> Iterator[Spec[Any]]:
+    manager = pluggy.PluginManager("ggen")
+    manager.add_hookspecs(hookspecs)
+    manager.register(plugin)
+    manager.check_pending()
+    for hook in HOOKS:
+        for specs in getattr(manager.hook, hook)():
+            for spec in specs:
+                if not isinstance(spec, Spec):
+                    raise TypeError(f"{hook} yielded {spec!r}, which is not a spec")
+                yield spec
+
+
+def _import_file(path: Path) -> object:
+    spec = spec_from_file_location(f"ggen_plugin_{path.stem}", path)
+    if spec is None or spec.loader is None:
+        raise ImportError("it is not a .py file")
+    modules[spec.name] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,54 @@
+"""One pool of threads for compiled loops and LAPACK calls, which release the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import TypeVar
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    """The threads to use: OMP_NUM_THREADS if it is set, else the cores open to this process."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdecimal() and int(limit) > 0:
+        return int(limit)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+    """`[work(part) for part in parts]` on all cores. The calling thread takes the first part."""
+    if len(parts) < 2 or cores() == 1 or threading.current_thread().name.startswith("ggen"):
+        return [work(part) for part in parts]
+    lanes = min(cores(), len(parts))
+    results: dict[int, Result] = {}
+    waiting = list(reversed(range(lanes, len(parts))))
+
+    def drain(index: int) -> None:
+        try:
+            while True:
+                results[index] = work(parts[index])
+                try:
+                    index = waiting.pop()
+                except IndexError:
+                    return
+        finally:
+            waiting.clear()  # After a failure or Ctrl-C, the other lanes stop too.
+
+    helpers = [_pool(os.getpid()).submit(drain, lane) for lane in range(1, lanes)]
+    try:
+        drain(0)
+    finally:
+        wait(helpers)
+    for helper in helpers:
+        helper.result()
+    return [results[index] for index in range(len(parts))]
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Keyed by process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="ggen")
