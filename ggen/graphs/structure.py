@@ -1,4 +1,4 @@
-"""Connectivity and cycles, for every graph of a batch at once."""
+"""Connectivity, cycles and band width, for every graph of a batch at once."""
 
 import numpy as np
 
@@ -58,6 +58,13 @@ def describe_cycle(graphs: Graphs) -> str:
     return f"graph {graphs.graph_of_node[node] + 1} has the cycle {' -> '.join(shown)}"
 
 
+def band_widths(graphs: Graphs) -> Ints:
+    """For each graph, the greatest difference between the numbers of two linked nodes."""
+    widths = np.zeros(len(graphs), np.int64)
+    _widen(graphs.indptr, graphs.indices, graphs.graph_of_node, widths)
+    return widths
+
+
 def measure_facts(graphs: Graphs) -> frozenset[str]:
     """The facts that hold for every graph of the batch."""
     measured = {
@@ -109,3 +116,11 @@ def _peel(indptr: Ints, indices: Ints, waiting: Ints, depth: Ints, queue: Ints) 
             if waiting[successor] == 0:
                 queue[tail] = successor
                 tail += 1
+
+
+@compiled
+def _widen(indptr: Ints, indices: Ints, graph_of_node: Ints, widths: Ints) -> None:
+    for node, graph in enumerate(graph_of_node):
+        if indptr[node] < indptr[node + 1]:
+            least, greatest = indices[indptr[node]], indices[indptr[node + 1] - 1]
+            widths[graph] = max(widths[graph], node - least, greatest - node)

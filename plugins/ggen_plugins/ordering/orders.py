@@ -1,0 +1,84 @@
+"""The orderers. Each renumbers the nodes at random and then runs a deterministic walk."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from ggen.arrays import Array, Ints
+from ggen.graphs import Graphs
+from ggen.graphs.structure import layers
+from ggen_plugins.ordering import walks
+
+
+def random(graphs: Graphs, rng: Generator) -> Ints:
+    # The graph's number fills the high bits and a random priority the low ones.
+    return np.argsort(graphs.graph_of_node << 32 | rng.integers(1 << 32, size=graphs.node_count))
+
+
+def bfs(graphs: Graphs, rng: Generator, directions: str = "follow") -> Ints:
+    view = graphs if directions == "follow" else graphs.undirected
+    return _walk(walks.breadth_first, view, random(graphs, rng))
+
+
+def dfs(graphs: Graphs, rng: Generator, directions: str = "follow") -> Ints:
+    view = graphs if directions == "follow" else graphs.undirected
+    return _walk(walks.depth_first, view, random(graphs, rng))
+
+
+def cuthill_mckee(graphs: Graphs, rng: Generator) -> Ints:
+    plain = graphs.undirected
+    return _walk(walks.breadth_first, plain, _sorted_by(graphs, rng, plain.degrees))
+
+
+def max_cardinality(graphs: Graphs, rng: Generator) -> Ints:
+    plain = graphs.undirected
+    return _walk(walks.max_cardinality, plain, _sorted_by(graphs, rng, plain.degrees))
+
+
+def degree(graphs: Graphs, rng: Generator) -> Ints:
+    return _sorted_by(graphs, rng, -graphs.undirected.degrees)
+
+
+def k_core(graphs: Graphs, rng: Generator) -> Ints:
+    from sknetwork.topology import get_core_decomposition
+
+    plain = graphs.undirected
+    cores = get_core_decomposition(plain.adjacency()) if plain.edge_count else plain.degrees
+    return _sorted_by(graphs, rng, -cores, -plain.degrees)
+
+
+def community(graphs: Graphs, rng: Generator) -> Ints:
+    from ggen.graphs.communities import communities
+
+    visit = bfs(graphs, rng, "ignore")
+    member_of = communities(graphs.reordered(visit), rng)
+    _, first_member, group = np.unique(member_of, return_index=True, return_inverse=True)
+    return visit[np.argsort(first_member[group], kind="stable")]
+
+
+def topo(graphs: Graphs, rng: Generator) -> Ints:
+    """Walk breadth-first, ignoring directions, and put each node's missing ancestors before it."""
+    return _walk(walks.ancestors_first, graphs.reversed, bfs(graphs, rng, "ignore"))
+
+
+def topo_kahn(graphs: Graphs, rng: Generator) -> Ints:
+    return _walk(walks.kahn, graphs, random(graphs, rng))
+
+
+def topo_layers(graphs: Graphs, rng: Generator) -> Ints:
+    visit = bfs(graphs, rng, "ignore")
+    return visit[np.lexsort((layers(graphs)[visit], graphs.graph_of_node))]
+
+
+def _sorted_by(graphs: Graphs, rng: Generator, *keys: Array) -> Ints:
+    shuffled = random(graphs, rng)
+    return shuffled[np.lexsort((*(key[shuffled] for key in reversed(keys)), graphs.graph_of_node))]
+
+
+def _walk(walk: Callable[[Ints, Ints, Ints], None], graphs: Graphs, preference: Ints) -> Ints:
+    """Run a walk that, wherever it has a choice, takes the node earliest in `preference`."""
+    renumbered = graphs.unlabelled().reordered(preference)
+    order = np.empty(graphs.node_count, np.int64)
+    walk(renumbered.indptr, renumbered.indices, order)
+    return preference[order]
