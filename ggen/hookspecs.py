@@ -14,6 +14,8 @@ from ggen.specs import (
     MetricSpec,
     ModelSpec,
     OrdererSpec,
+    ProtocolSpec,
+    ScoreSpec,
 )
 
 hookspec = pluggy.HookspecMarker("ggen")
@@ -45,8 +47,8 @@ def ggen_baselines() -> Iterable[BaselineSpec[Any]]:
 
 
 @hookspec
-def ggen_metrics() -> Iterable[MetricSpec[Any] | CheckSpec[Any]]:
-    """Statistics that compare sets of graphs, and validity checks."""
+def ggen_metrics() -> Iterable[MetricSpec[Any] | CheckSpec[Any] | ScoreSpec[Any] | ProtocolSpec]:
+    """Descriptors, validity checks, scores of whole sets, and protocols that list them."""
     return ()
 
 

@@ -3,7 +3,14 @@
 from ggen.specs.base import Spec
 from ggen.specs.data import DatasetSpec, FormatSpec
 from ggen.specs.generation import BaselineSpec, CodecSpec, ModelSpec, OrdererSpec, TrainingOptions
-from ggen.specs.metrics import CheckSpec, MetricSpec
+from ggen.specs.metrics import (
+    CheckSpec,
+    MetricOptions,
+    MetricSpec,
+    ProtocolRow,
+    ProtocolSpec,
+    ScoreSpec,
+)
 
 __all__ = [
     "BaselineSpec",
@@ -11,9 +18,13 @@ __all__ = [
     "CodecSpec",
     "DatasetSpec",
     "FormatSpec",
+    "MetricOptions",
     "MetricSpec",
     "ModelSpec",
     "OrdererSpec",
+    "ProtocolRow",
+    "ProtocolSpec",
+    "ScoreSpec",
     "Spec",
     "TrainingOptions",
 ]

@@ -2,22 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, cast
 
-from ggen.options import OptionsT
+from msgspec import Meta
+
+from ggen.options import Options, OptionsT
 from ggen.specs.base import Spec
 
 if TYPE_CHECKING:
-    from ggen.arrays import Bools, Floats
+    from numpy.typing import ArrayLike
+
+    from ggen.arrays import Bools
+    from ggen.evaluation import Description, Score, Trial
     from ggen.graphs import Graphs
+
+Distance: TypeAlias = Literal["emd", "tv", "l1", "euclidean"]
+Kernel: TypeAlias = Literal["rational", "laplace", "gaussian"]
+Estimator: TypeAlias = Literal["unbiased", "biased"]
+
+
+class MetricOptions(Options, frozen=True):
+    """How descriptors are compared. A metric with options of its own extends these."""
+
+    distance: Annotated[
+        Distance | None, Meta(description="emd, tv, l1 or euclidean. Default: the protocol's.")
+    ] = None
+    kernel: Annotated[
+        Kernel, Meta(description="rational, laplace or gaussian, unless the protocol sets it.")
+    ] = "rational"
+    sigma: Annotated[
+        Annotated[float, Meta(ge=1e-100, le=1e100)] | None,
+        Meta(description="Bandwidth. Default: the protocol's, or the reference's median distance."),
+    ] = None
+    estimator: Annotated[
+        Estimator, Meta(description="unbiased or biased, unless the protocol sets it.")
+    ] = "unbiased"
 
 
 @dataclass(frozen=True, kw_only=True)
 class MetricSpec(Spec[OptionsT]):
+    """A descriptor: a number or a row of numbers for each graph. Sets are compared by MMD²."""
+
     kind = "metric"
-    build: Callable[[OptionsT], Callable[[Graphs], Floats]]
+    build: Callable[[OptionsT], Callable[[Graphs], Description | ArrayLike]]
+    options: type[OptionsT] = cast("type[OptionsT]", MetricOptions)  # noqa: RUF009
+    distance: Distance = "l1"
+    unit: float = 1.0
+    """A telling distance. It is the bandwidth where all reference graphs are described alike."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,3 +59,31 @@ class CheckSpec(Spec[OptionsT]):
 
     kind = "metric"
     build: Callable[[OptionsT], Callable[[Graphs], Bools]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreSpec(Spec[OptionsT]):
+    """A figure that takes whole sets of graphs to compute, such as novelty."""
+
+    kind = "metric"
+    build: Callable[[OptionsT], Callable[[Trial], Score]]
+
+
+@dataclass(frozen=True)
+class ProtocolRow:
+    metric: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    when: tuple[str, ...] = ()
+    """Facts of the reference graphs, beyond the metric's needs, without which it is not shown."""
+    opt_in: bool = False
+    """The row only gives the options for a user who names the metric."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProtocolSpec(Spec[Options]):
+    """A named table of metrics with their options. The highest `priority` is the default."""
+
+    kind = "protocol"
+    rows: Sequence[ProtocolRow]
+    comparison: Mapping[str, Any] = field(default_factory=dict)
+    """Values of `MetricOptions` for every descriptor, in the table or not."""

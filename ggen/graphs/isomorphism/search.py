@@ -1,0 +1,92 @@
+"""The canonical form of one graph: the greatest of all descents, found without trying them all."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from ggen.arrays import Ints
+from ggen.graphs.batch import Graphs
+from ggen.graphs.isomorphism.refinement import CLOCK, END, NODE, START, Descent
+from ggen.graphs.structure import component_roots
+
+Form = tuple[bytes, ...]
+
+
+def forms(graphs: Graphs, order: Ints) -> Iterator[Form]:
+    """All that makes up each graph once it is renumbered."""
+    ordered = graphs.reordered(order)
+    entry_ptr = ordered.indptr[ordered.node_ptr]
+    by_node = [ordered.degrees]
+    by_entry = [ordered.indices - ordered.node_ptr[:-1].repeat(np.diff(entry_ptr))]
+    for arrays, labels in ((by_node, ordered.node_labels), (by_entry, ordered.edge_labels)):
+        if labels is not None:
+            arrays.append(labels.codes)
+    nodes, entries = (np.stack(arrays, axis=1, dtype=np.int32) for arrays in (by_node, by_entry))
+    spans = zip(pairwise(ordered.node_ptr.tolist()), pairwise(entry_ptr.tolist()), strict=True)
+    return ((nodes[slice(*own)].tobytes(), entries[slice(*out)].tobytes()) for own, out in spans)
+
+
+class _Choice:
+    """The nodes tried at one step, and the orbits of the symmetries known to hold there."""
+
+    def __init__(self, size: int, first: int) -> None:
+        self.orbits: Ints = np.arange(size)
+        self.tried = self.orbits == first
+
+    def join(self, nodes: Ints, images: Ints) -> None:
+        size = len(self.orbits)
+        links = Graphs.from_edges([size], self.orbits[nodes], self.orbits[images])
+        self.orbits = component_roots(links)[self.orbits]
+        self.tried = np.bincount(self.orbits[self.tried], minlength=size)[self.orbits] > 0
+
+
+def canonical_form(graph: Graphs) -> Form:
+    """Search depth first. Two descents with one form reveal a symmetry, which prunes the rest."""
+    descent, size = Descent(graph), graph.node_count
+    steps, everyone = descent.steps, np.arange(size)
+    seen: dict[Form, tuple[Ints, Ints]] = {}
+    choices: dict[int, _Choice] = {}
+    best_trace, best_form = descent.trace.copy(), next(forms(graph, descent.order))
+
+    def choice_at(level: int) -> _Choice:
+        """Return to this step. Symmetries found below it hold here too."""
+        if level not in choices:
+            choices[level] = _Choice(size, steps[level, NODE])
+        while (deepest := max(choices)) > level:
+            choices[level].join(everyone, choices.pop(deepest).orbits)
+        return choices[level]
+
+    while True:
+        path, form = steps[: descent.depth, NODE], next(forms(graph, descent.order))
+        if form in seen:
+            earlier_path, earlier_order = seen[form]
+            level = _first_difference(path, earlier_path)
+            choice_at(level).join(earlier_order, descent.order)
+        else:
+            seen[form] = path.copy(), descent.order.copy()
+            agreed = _first_difference(descent.trace, best_trace)
+            tail = slice(agreed, agreed + 1)
+            if (descent.trace[tail].tolist(), form) > (best_trace[tail].tolist(), best_form):
+                best_trace, best_form, agreed = descent.trace.copy(), form, len(best_trace)
+            level = int(np.searchsorted(steps[: descent.depth, CLOCK], agreed, side="right")) - 1
+        while level >= 0 and not _try_next(descent, level, choice_at(level), best_trace):
+            level -= 1
+        if level < 0:
+            return best_form
+
+
+def _try_next(descent: Descent, level: int, choice: _Choice, best_trace: Ints) -> bool:
+    """Descend from the next node of this step that can still win, if there is one."""
+    members = descent.order[descent.steps[level, START] : descent.steps[level, END]]
+    members = members[~choice.tried[members]]
+    for node in members[choice.orbits[members] == members].tolist():
+        choice.tried[node] = True
+        if descent.redo(level, node, best_trace):
+            return True
+    return False
+
+
+def _first_difference(one: Ints, other: Ints) -> int:
+    differing = np.flatnonzero(one != other)
+    return int(differing[0]) if len(differing) else len(one)

@@ -1,0 +1,106 @@
+import random
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ggen.graphs.isomorphism import isomorphism_classes
+from ggen.graphs.isomorphism.search import canonical_form
+from ggen.graphs.networkx import from_networkx
+from strategies import KINDS, graph_lists
+
+
+def with_shuffled_copies(graphs, copies=2):
+    batch = from_networkx(list(graphs) * (copies + 1))
+    ranks = np.random.default_rng(0).random(batch.node_count)
+    return batch.reordered(np.lexsort((ranks, batch.graph_of_node)))
+
+
+def assert_distinct_and_recognised(graphs, copies=2):
+    classes = isomorphism_classes(with_shuffled_copies(graphs, copies))
+    assert classes.tolist() == list(range(len(graphs))) * (copies + 1)
+
+
+def assert_as_networkx(graphs):
+    batch = with_shuffled_copies(graphs, 1)
+    searched = [canonical_form(batch.take([index])) for index in range(len(batch))]
+    same_label = {"node_match": dict.__eq__, "edge_match": dict.__eq__}
+    for classes in (isomorphism_classes(batch).tolist(), searched):
+        assert classes[: len(graphs)] == classes[len(graphs) :]
+        for one, other in combinations(range(len(graphs)), 2):
+            expected = nx.is_isomorphic(graphs[one], graphs[other], **same_label)
+            assert (classes[one] == classes[other]) == expected
+
+
+def cycles(*lengths):
+    return nx.disjoint_union_all(map(nx.cycle_graph, lengths))
+
+
+def cone(graph):
+    return nx.full_join(graph, nx.empty_graph(["apex"]))
+
+
+ROOK = nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4))
+SHRIKHANDE = nx.Graph(
+    ((x, y), ((x + dx) % 4, (y + dy) % 4)) for x, y in ROOK for dx, dy in ((0, 1), (1, 0), (1, 1))
+)
+
+
+def test_the_atlas_has_one_class_for_each_graph():
+    assert_distinct_and_recognised(nx.graph_atlas_g())
+
+
+@given(st.data(), st.sampled_from(KINDS), st.booleans())
+def test_classes_agree_with_networkx(data, kind, labelled):
+    assert_as_networkx(data.draw(graph_lists(kind, max_nodes=5, labelled=labelled)))
+
+
+@pytest.mark.parametrize(("degree", "size"), [(2, 12), (3, 8), (3, 10), (4, 9)])
+def test_small_regular_graphs(degree, size):
+    assert_as_networkx([nx.random_regular_graph(degree, size, seed) for seed in range(20)])
+
+
+def test_regular_digraphs_with_labelled_edges():
+    def two_permutations(rng):
+        graph = nx.DiGraph()
+        for label in "ab":
+            ring = rng.sample(range(5), 5)
+            nx.add_cycle(graph, ring, label=label)
+        return graph
+
+    assert_as_networkx([two_permutations(random.Random(seed)) for seed in range(30)])
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        lambda: [ROOK, SHRIKHANDE],
+        lambda: [cone(nx.disjoint_union_all([ROOK] * k + [SHRIKHANDE] * (4 - k))) for k in (1, 2)],
+        lambda: [cycles(*[3] * 2 * k, *[6] * (200 - k)) for k in (99, 100)],
+        lambda: [cone(cycles(*[3] * 2 * k, *[6] * (10 - k))) for k in (4, 5)],
+        lambda: [nx.complement(cycles(*[3] * 2 * k, *[6] * (6 - k))) for k in (2, 3)],
+        lambda: [nx.random_regular_graph(3, 40, seed) for seed in range(50)],
+        lambda: [nx.random_regular_graph(3, 5000, seed) for seed in range(2)],
+        lambda: [nx.hypercube_graph(7), nx.complete_graph(60), nx.paley_graph(61).to_undirected()],
+        lambda: [nx.star_graph(6000), nx.path_graph(6001), nx.empty_graph(6001)],
+        lambda: [nx.balanced_tree(2, 12), nx.grid_2d_graph(70, 80), nx.cycle_graph(5600)],
+    ],
+)
+def test_symmetric_and_large_graphs(family):
+    assert_distinct_and_recognised(family())
+
+
+def test_direction_and_labels_count_but_class_and_names_do_not():
+    out_star, named = nx.DiGraph([(0, 1), (0, 2)]), nx.DiGraph(["ab", "ac"])
+    named.graph["class"] = "other"
+    by_node, by_edge = out_star.copy(), out_star.copy()
+    by_node.nodes[1]["label"] = by_edge.edges[0, 1]["label"] = "x"
+    batch = from_networkx([out_star, named, out_star.reverse(), by_node, by_edge])
+    assert isomorphism_classes(batch).tolist() == [0, 0, 1, 2, 3]
+
+
+def test_no_graphs():
+    assert isomorphism_classes(from_networkx([])).tolist() == []
