@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from enum import Flag, auto
+from typing import TYPE_CHECKING, NamedTuple
 
 from ggen.options import OptionsT
 from ggen.specs.base import Spec
@@ -12,6 +13,7 @@ from ggen.specs.base import Spec
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from ggen.data import Source, Target
     from ggen.graphs import Graphs, Splits
 
 
@@ -21,8 +23,46 @@ class DatasetSpec(Spec[OptionsT]):
 
     kind = "dataset"
     build: Callable[[OptionsT, Generator], Graphs | Splits]
+    parameter: str | None = None
+    """For a family of sets: the option that is set to MEMBER when the user writes NAME/MEMBER."""
+
+
+class Holds(Flag):
+    """What a format can store beside the edges of one undirected graph."""
+
+    NOTHING = 0
+    UNDIRECTED = auto()
+    """Undirected graphs, which some formats for digraphs could store only as mutual pairs."""
+    DIRECTION = auto()
+    MUTUAL_DIRECTION = auto()
+    """The direction of digraphs whose every edge is mutual, which a bare matrix cannot show."""
+    NODE_LABELS = auto()
+    EDGE_LABELS = auto()
+    CLASSES = auto()
+    NAMES = auto()
+    ISOLATED_NODES = auto()
+    EMPTY_GRAPHS = auto()
+    SEVERAL_GRAPHS = auto()
+    EVERYTHING = 2 * SEVERAL_GRAPHS - 1
+
+
+class Format(NamedTuple):
+    read: Callable[[Source], object]
+    """Returns or yields `Draft`s, or anything that `ggen.read` takes, such as networkx graphs."""
+    write: Callable[[Iterable[Graphs], Target], None] | None = None
+    """Gets batches that have lost whatever the format does not hold."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class FormatSpec(Spec[OptionsT]):
+    """The format with the highest `priority` also reads the files that no other claims."""
+
     kind = "format"
+    build: Callable[[OptionsT], Format]
+    suffixes: tuple[str, ...] = ()
+    """In lower case and with the dot. The first is given to the files of a written folder."""
+    signature: str | None = None
+    """A regular expression for the start of a file whose suffix does not tell its format."""
+    members: tuple[str, ...] = ()
+    """For a format that is a folder: patterns of its file names. The first identifies it."""
+    holds: Holds = Holds.EVERYTHING

@@ -1,0 +1,121 @@
+"""Cutting many small graphs out of a large one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from ggen.arrays import Ints, offsets, owners, ranges
+from ggen.data.source import Source
+from ggen.graphs import Graphs
+from ggen.notes import counted
+
+_TRIES_PER_SUBGRAPH = 100
+_STEPS_PER_NODE = 50
+_RESTART_CHANCE = 0.15
+
+
+def cut(graphs: Graphs, source: Source, rng: np.random.Generator) -> Graphs:
+    """The subgraphs that the options of `source` ask for, around distinct random nodes."""
+    options = source.options
+    least, most = options.cut_min_nodes, options.cut_max_nodes
+    if least > most:
+        raise source.error(f"data.cut_min_nodes={least} is more than data.cut_max_nodes={most}")
+    starts = rng.permutation(graphs.node_count)[: _TRIES_PER_SUBGRAPH * options.cut_count].tolist()
+    if options.cut == "ego":
+        what = f"ego network of radius {options.cut_radius}"
+        node_sets = ego_nodes(graphs, starts, options.cut_radius, least, most)
+    else:
+        what = "random walk"
+        node_sets = _walk_nodes(graphs, starts, least, most, rng)
+    found = list(islice(node_sets, options.cut_count))
+    if len(graphs) and not found:
+        remedy = "data.cut_radius, or cut with -o data.cut=walk" if options.cut == "ego" else ""
+        raise source.error(
+            f"no {what} has {least} to {most} nodes. "
+            f"Change data.cut_min_nodes, data.cut_max_nodes{' or ' * bool(remedy)}{remedy}"
+        )
+    source.note(
+        f"Cut {counted(len(found), 'subgraph')}, each one {what} with {least} to {most} nodes."
+    )
+    pieces = induced(graphs, found)
+    if graphs.names is not None:
+        return pieces
+    return replace(pieces, names=graphs.local_numbers[_joined(found)].astype(str).astype(object))
+
+
+def ego_nodes(
+    graphs: Graphs, centres: Iterable[int], radius: int, least: int, most: int
+) -> Iterator[Ints]:
+    """The nodes within `radius` of each centre, ignoring direction, if their number fits."""
+    plain = graphs.undirected
+    for centre in centres:
+        ball = rim = np.array([centre])
+        for _ in range(radius):
+            degrees = plain.degrees[rim]
+            if degrees.max() >= most:
+                ball = ball[:0]
+                break
+            rim = np.setdiff1d(plain.indices[ranges(plain.indptr[rim], degrees)], ball)
+            ball = np.append(ball, rim)
+            if not len(rim) or len(ball) > most:
+                break
+        if least <= len(ball) <= most:
+            yield np.sort(ball)
+
+
+def induced(graphs: Graphs, node_sets: Sequence[Ints]) -> Graphs:
+    """The subgraph on each set of ascending batch-wide node numbers, with its labels and names."""
+    entries, targets, degrees = [], [], []
+    node_ptr = offsets([len(nodes) for nodes in node_sets])
+    for nodes, first in zip(node_sets, node_ptr, strict=False):
+        leaving = ranges(graphs.indptr[nodes], graphs.degrees[nodes])
+        ends = graphs.indices[leaving]
+        places = nodes.searchsorted(ends)
+        inside = nodes.take(places, mode="clip") == ends
+        entries.append(leaving[inside])
+        targets.append(places[inside] + first)
+        degrees.append(np.bincount(owners(graphs.degrees[nodes])[inside], minlength=len(nodes)))
+    nodes = _joined(node_sets)
+    return Graphs(
+        node_ptr,
+        offsets(_joined(degrees)),
+        _joined(targets).astype(np.int32),
+        graphs.directed,
+        graphs.node_labels and graphs.node_labels[nodes],
+        graphs.edge_labels and graphs.edge_labels[_joined(entries)],
+        graphs.classes and graphs.classes[graphs.graph_of_node[nodes[node_ptr[:-1]]]],
+        None if graphs.names is None else graphs.names[nodes],
+    )
+
+
+def _walk_nodes(
+    graphs: Graphs, starts: Iterable[int], least: int, most: int, rng: np.random.Generator
+) -> Iterator[Ints]:
+    """Walks that ignore direction and now and then go back to a node that they have seen."""
+    from ggen.graphs.structure import component_roots
+
+    plain = graphs.undirected
+    roots = component_roots(plain)
+    within_reach = np.bincount(roots)[roots]
+    for start in starts:
+        if within_reach[start] < least:
+            continue
+        size = int(rng.integers(least, min(most, within_reach[start]) + 1))
+        node, seen, visited = start, {start}, [start]
+        for _ in range(_STEPS_PER_NODE * size):
+            if len(seen) == size:
+                break
+            if rng.random() < _RESTART_CHANCE:
+                node = visited[int(rng.random() * len(visited))]
+            node = int(plain.indices[plain.indptr[node] + int(rng.random() * plain.degrees[node])])
+            if node not in seen:
+                seen.add(node)
+                visited.append(node)
+        if len(seen) >= least:
+            yield np.sort(visited)
+
+
+def _joined(parts: Sequence[Ints]) -> Ints:
+    return np.concatenate([np.zeros(0, np.int64), *parts])

@@ -1,0 +1,14 @@
+"""The most that is read. Each limit lies far above real use, and input past it is refused."""
+
+MAX_NODES = 50_000_000
+MAX_EDGES = 200_000_000
+MAX_NESTING = 100
+MAX_BYTES = 2**31 - 2**20
+"""Of one file, after decompression."""
+MAX_EXPANSION = 200
+"""How many times its own size a compressed file may become, once past `FREE_EXPANSION` bytes."""
+FREE_EXPANSION = 2**28
+
+
+def most_expanded(compressed_bytes: int) -> int:
+    return min(MAX_BYTES, max(FREE_EXPANSION, MAX_EXPANSION * compressed_bytes))

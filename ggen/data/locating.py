@@ -1,0 +1,164 @@
+"""Finds what DATA stands for: a data set, or files with their formats and their split."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ggen.data.source import Source
+from ggen.errors import GgenError, unknown
+from ggen.registry import plugins
+from ggen.specs import DatasetSpec, FormatSpec
+
+SPLIT_NAMES = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "test": "test",
+}
+_RUN_RECORD, _RUN_SAMPLES = "run.json", "samples.jsonl"
+_PAPERWORK = re.compile(r"(readme|licen[cs]e|notice|changelog|sources)\b|[.~]|__", re.IGNORECASE)
+_SIGNATURE_BYTES = 2000
+
+
+class Located(NamedTuple):
+    source: Source
+    spec: FormatSpec[Any]
+    split: str = "train"
+
+
+def find_dataset(text: str, source: Source) -> tuple[DatasetSpec[Any], dict[str, str]] | None:
+    """The data set that `text` names, with the option that the name sets; None for a path."""
+    path = Path(text).expanduser()
+    specs = {spec.name: spec for spec in plugins().all(DatasetSpec)}
+    family, _, member = text.partition("/")
+    parameter = specs[family].parameter if family in specs and member else None
+    if path.exists() and text:
+        if text not in specs:
+            return None
+        if not (path / _RUN_RECORD).exists():
+            source.note("This is read from the current folder, not the data set of that name.")
+            return None
+    if text in specs:
+        return plugins().find(DatasetSpec, text), {}
+    if parameter is not None:
+        return plugins().find(DatasetSpec, family), {parameter: member}
+    if path.suffix or (os.sep in text and not any(n.startswith(f"{family}/") for n in specs)):
+        return None
+    raise GgenError(f"There is no file or folder '{text}'. {unknown('data set', text, specs)}")
+
+
+def find_files(source: Source, format: str | None) -> list[Located]:
+    """The files to read, or the folders where a format is a folder."""
+    path = source.path
+    chosen = None if format is None else plugins().find(FormatSpec, format)
+    if not path.exists():
+        raise GgenError(f"There is no file or folder '{path}'.")
+    if not path.is_dir():
+        return [_locate_file(source, chosen)]
+    if (path / _RUN_RECORD).is_file() and (path / _RUN_SAMPLES).is_file():
+        return find_files(source.beside(path / _RUN_SAMPLES), None)
+    entries = _entries(path)
+    if spec := _folder_format(entries, chosen):
+        return [Located(source, spec)]
+    return _split_folder(source, entries, chosen) or _plain_folder(source, entries, chosen)
+
+
+def plain_name(path: Path) -> str:
+    """The file's name as it is compared: in lower case and without `.gz`."""
+    return path.name.lower().removesuffix(".gz")
+
+
+def format_by_suffix(path: Path) -> FormatSpec[Any] | None:
+    name = plain_name(path)
+    return next((s for s in plugins().all(FormatSpec) if name.endswith(s.suffixes)), None)
+
+
+def is_member(path: Path, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(plain_name(path), pattern.lower()) for pattern in patterns)
+
+
+def _entries(folder: Path) -> list[Path]:
+    def natural(path: Path) -> list[str]:
+        return [
+            part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)
+        ]
+
+    return sorted((p for p in folder.iterdir() if not _PAPERWORK.match(p.name)), key=natural)
+
+
+def _folder_format(entries: list[Path], chosen: FormatSpec[Any] | None) -> FormatSpec[Any] | None:
+    for spec in plugins().all(FormatSpec) if chosen is None else [chosen]:
+        if spec.members and any(is_member(path, spec.members[:1]) for path in entries):
+            return spec
+    return None
+
+
+def _split_folder(
+    source: Source, entries: list[Path], chosen: FormatSpec[Any] | None
+) -> list[Located]:
+    splits = {path: SPLIT_NAMES.get(plain_name(path).partition(".")[0]) for path in entries}
+    if "train" not in splits.values():
+        return []
+    for split in ("train", "val", "test"):
+        if len(rivals := [path.name for path in entries if splits[path] == split]) > 1:
+            raise source.error(f"{_listed(rivals)} each claim to be the {split} split. Keep one")
+    if others := [path.name for path in entries if not splits[path]]:
+        source.note(f"Left out, as no part of the train, val or test split: {_listed(others)}.")
+    return [
+        located._replace(split=split)
+        for path, split in splits.items()
+        if split
+        for located in find_files(source.beside(path), chosen and chosen.name)
+    ]
+
+
+def _plain_folder(
+    source: Source, entries: list[Path], chosen: FormatSpec[Any] | None
+) -> list[Located]:
+    files = [path for path in entries if path.is_file()]
+    if not files and len(entries) == 1 and not entries[0].is_symlink():
+        # An archive often unpacks into a folder within a folder.
+        return find_files(source.beside(entries[0]), chosen and chosen.name)
+    if chosen is None:
+        wanted = [path for path in files if format_by_suffix(path)]
+    else:
+        wanted = [path for path in files if plain_name(path).endswith(chosen.suffixes)] or files
+    if not wanted:
+        held = f"It holds {_listed([path.name for path in entries])}" if entries else "It is empty"
+        raise source.error(
+            f"this folder has no graph files. {held}. Name a file or a folder within it, "
+            "or give --format"
+        )
+    if others := sorted(path.name for path in set(entries) - set(wanted)):
+        source.note(f"Left out, as not graph files: {_listed(others)}.")
+    return [_locate_file(source.beside(path), chosen) for path in wanted]
+
+
+def _locate_file(source: Source, chosen: FormatSpec[Any] | None) -> Located:
+    if chosen is not None and chosen.members:
+        raise source.error(f"the format '{chosen.name}' is a folder. Name the folder")
+    if chosen is not None:
+        return Located(source, chosen)
+    general = plugins().all(FormatSpec)[0]
+    spec = format_by_suffix(source.path) or general
+    # A pipe can be read only once, and is located twice when a run records its options.
+    if spec is general and source.path.is_file():
+        spec = next(_by_signature(source), general)
+    return Located(source, spec)
+
+
+def _by_signature(source: Source) -> Iterator[FormatSpec[Any]]:
+    # Without NULs and byte-order marks, the ASCII part of UTF-16 reads like any other.
+    start = source.data[:_SIGNATURE_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
+    for spec in plugins().all(FormatSpec):
+        if spec.signature and re.match(spec.signature, start.decode("latin-1")):
+            yield spec
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

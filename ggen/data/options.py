@@ -1,0 +1,35 @@
+"""The options of the `data` stage that apply to every source."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from ggen.options import Options
+
+NONE = "none"
+"""As the name of an attribute: read no labels of this kind."""
+LABEL_OPTIONS = {"node_label": "node_labels", "edge_label": "edge_labels", "graph_class": "classes"}
+"""The field of `Graphs` that each option fills. An option's name is also its default attribute."""
+
+
+class DataOptions(Options, frozen=True):
+    node_label: Annotated[
+        str | None, Meta(description="The attribute or column with node labels, or 'none'.")
+    ] = None
+    edge_label: Annotated[
+        str | None, Meta(description="The attribute or column with edge labels, or 'none'.")
+    ] = None
+    graph_class: Annotated[
+        str | None, Meta(description="The attribute or column with each graph's class, or 'none'.")
+    ] = None
+    node_name: Annotated[
+        str | None, Meta(description="The attribute with node names, in place of identifiers.")
+    ] = None
+    cut: Annotated[
+        Literal["ego", "walk", "whole"] | None,
+        Meta(description="Cut ego networks or random-walk subgraphs, or keep one graph whole."),
+    ] = None
+    cut_count: Annotated[int, Meta(ge=1, le=10**7, description="Subgraphs to cut.")] = 500
+    cut_radius: Annotated[int, Meta(ge=1, description="The radius of an ego network.")] = 2
+    cut_min_nodes: Annotated[int, Meta(ge=1, description="Fewest nodes of a subgraph.")] = 5
+    cut_max_nodes: Annotated[int, Meta(ge=1, description="Most nodes of a subgraph.")] = 50

@@ -1,0 +1,56 @@
+"""Graphs as plain Python values, one at a time, which is what most writers want."""
+
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from typing import NamedTuple
+
+from ggen.arrays import offsets
+from ggen.graphs import Graphs, Labels
+from ggen.graphs.labels import MISSING
+
+
+class PlainGraph(NamedTuple):
+    size: int
+    directed: bool
+    edges: list[tuple[int, int]]
+    """Each edge once, between the nodes 0 to size - 1."""
+    node_labels: list[str] | None
+    edge_labels: list[str] | None
+    graph_class: str | None
+    names: list[str] | None
+
+    def node_names(self) -> list[str]:
+        return list(map(str, range(self.size))) if self.names is None else self.names
+
+    def labelled_nodes(self) -> Iterator[tuple[str, str | None]]:
+        """Each node's name and label."""
+        return zip(self.node_names(), self.node_labels or repeat(None), strict=False)
+
+    def labelled_edges(self) -> Iterator[tuple[tuple[int, int], str | None]]:
+        return zip(self.edges, self.edge_labels or repeat(None), strict=False)
+
+
+def plain_graphs(batches: Iterable[Graphs]) -> Iterator[PlainGraph]:
+    for batch in batches:
+        sources, targets, labels = batch.edges()
+        first_nodes = batch.node_ptr[:-1].repeat(batch.edge_counts)
+        tails, heads = (sources - first_nodes).tolist(), (targets - first_nodes).tolist()
+        node_labels, edge_labels, classes = map(_texts, (batch.node_labels, labels, batch.classes))
+        names = None if batch.names is None else batch.names.tolist()
+        node_ptr, edge_ptr = batch.node_ptr.tolist(), offsets(batch.edge_counts).tolist()
+        for index in range(len(batch)):
+            nodes = slice(node_ptr[index], node_ptr[index + 1])
+            edges = slice(edge_ptr[index], edge_ptr[index + 1])
+            yield PlainGraph(
+                nodes.stop - nodes.start,
+                batch.directed,
+                list(zip(tails[edges], heads[edges], strict=True)),
+                node_labels and node_labels[nodes],
+                edge_labels and edge_labels[edges],
+                classes[index] if classes and classes[index] != MISSING else None,
+                names and names[nodes],
+            )
+
+
+def _texts(labels: Labels | None) -> list[str] | None:
+    return None if labels is None else labels.texts()
