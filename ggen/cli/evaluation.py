@@ -1,5 +1,54 @@
 """Commands that score graphs."""
 
+from typing import Any
+
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+from ggen.cli import flags
+from ggen.cli.data import reading_flags
+
+scoring_flags = flags.together(
+    click.option(
+        "--protocol",
+        metavar="NAME",
+        help="The table of metrics: standard (default), full, graphrnn, gran or a plugin's.",
+    ),
+    click.option(
+        "--metric",
+        "metrics",
+        multiple=True,
+        metavar="NAME",
+        help="Compute only this metric; +NAME adds it to the protocol's. Repeatable.",
+    ),
+)
+
+
+@click.command()
+@click.argument("reference")
+@click.argument("generated")
+@click.option("--train", metavar="DATA", help="The training graphs, for the floor and novelty.")
+@scoring_flags
+@click.option(
+    "--permutations",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Give each MMD a p-value from N permutations, such as 999.",
+)
+@flags.options
+@reading_flags
+@flags.seed
+@flags.as_json
+@flags.general
+def evaluate(as_json: bool, **arguments: Any) -> None:
+    """Compare GENERATED graphs with REFERENCE graphs that the generator has not seen."""
+    from ggen import evaluation
+
+    result = evaluation.evaluate(**arguments)
+    if as_json:
+        flags.print_json(result.to_dict())
+    else:
+        evaluation.print_table({"generated": result})
+
+
+COMMANDS = (evaluate,)

@@ -22,6 +22,9 @@ Distance: TypeAlias = Literal["emd", "tv", "l1", "euclidean"]
 Kernel: TypeAlias = Literal["rational", "laplace", "gaussian"]
 Estimator: TypeAlias = Literal["unbiased", "biased"]
 
+TRAINING_GRAPHS = "training-graphs"
+"""For `ProtocolRow.when`: the graphs that the generator learned from are known."""
+
 
 class MetricOptions(Options, frozen=True):
     """How descriptors are compared. A metric with options of its own extends these."""

@@ -17,7 +17,7 @@ from ggen.graphs.isomorphism.refinement import Descent
 from ggen.graphs.isomorphism.search import canonical_form, forms
 from ggen.graphs.structure import component_counts, component_roots
 
-__all__ = ["isomorphism_classes"]
+__all__ = ["isomorphism_classes", "renumbered_by_structure"]
 
 
 def isomorphism_classes(graphs: Graphs) -> Ints:
@@ -31,6 +31,15 @@ def isomorphism_classes(graphs: Graphs) -> Ints:
     if len(alike := _repeated(hashes)):
         classes[alike] = _by_one_descent(graphs.take(alike))
     return _numbered(classes.tolist())
+
+
+def renumbered_by_structure(graphs: Graphs) -> Graphs:
+    """Isomorphic graphs come out identical, unless refinement leaves unlike nodes tied.
+
+    That takes a graph as even as a regular one. Elsewhere, a heuristic that runs on the result
+    no longer depends on the node numbering.
+    """
+    return graphs.reordered(Descent(graphs).order)
 
 
 def _by_one_descent(graphs: Graphs) -> Ints:

@@ -1,27 +1,127 @@
 """The built-in metrics and protocols."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
-from ggen import facts, hookimpl
-from ggen.specs import CheckSpec, Spec
+from ggen import Options, hookimpl
+from ggen.facts import CONNECTED, DIRECTED, EDGE_LABELS, NODE_LABELS
+from ggen.specs import CheckSpec, MetricOptions, MetricSpec, ScoreSpec, Spec
+from ggen_plugins.metrics import options as own
+from ggen_plugins.metrics.protocols import PROTOCOLS
 
-
-def _lazy(path: str) -> Callable[[Any], Any]:
-    module, function = path.split(".")
-    return lambda options: getattr(import_module(f"{__name__}.{module}"), function)
+SpecT = TypeVar("SpecT", MetricSpec[Any], CheckSpec[Any], ScoreSpec[Any])
 
 
 @hookimpl
 def ggen_metrics() -> Iterator[Spec[Any]]:
-    for name, summary in {
-        "connected": "Share of graphs that are (weakly) connected.",
-        "acyclic": "Share of digraphs without a directed cycle, or of graphs that are forests.",
-        "tree": "Share of graphs that are trees.",
-        "lobster": "Share of graphs that are trees within two steps of a path.",
-        "planar": "Share of graphs that are planar.",
-        "grid": "Share of graphs that are whole 2-D grids.",
-    }.items():
-        gives = (facts.CONNECTED,) if name == "connected" else ()
-        yield CheckSpec(name=name, summary=summary, gives=gives, build=_lazy(f"validity.is_{name}"))
+    yield from _undirected_descriptors()
+    yield from _directed_descriptors()
+    yield from _label_descriptors()
+    yield from _checks()
+    yield from _scores()
+    yield from PROTOCOLS
+
+
+def _undirected_descriptors() -> Iterator[Spec[Any]]:
+    local = partial(_spec, MetricSpec, "structure")
+    yield local("nodes", "Number of nodes.")
+    yield local("edges", "Number of edges.")
+    yield local("components", "Number of (weakly) connected components.")
+    yield local("density", "Share of possible edges that exist.", unit=0.1)
+    yield local("degree", "Histogram of degrees.", distance="emd")
+    yield local(
+        "clustering",
+        "Histogram of clustering coefficients.",
+        distance="emd",
+        unit=0.1,
+        options=own.ClusteringOptions,
+    )
+    yield local("transitivity", "Share of two-edge paths that close a triangle.", unit=0.1)
+    yield local("orbit", "Mean counts of 15 graphlet orbits.", options=own.OrbitOptions)
+    yield _spec(
+        MetricSpec,
+        "spectra",
+        "spectral",
+        "Histogram of the normalised Laplacian's eigenvalues.",
+        distance="emd",
+        unit=0.1,
+        options=own.SpectralOptions,
+    )
+    yield _spec(
+        MetricSpec,
+        "wavelets",
+        "wavelet",
+        "Histograms of wavelet energies, as in SPECTRE.",
+        distance="tv",
+        options=own.WaveletOptions,
+    )
+    central = partial(_spec, MetricSpec, "centrality", unit=0.1)
+    yield central("degree-centrality", "Distribution of degree centrality.")
+    yield central("betweenness", "Distribution of betweenness centrality.", options=own.PathOptions)
+    yield central("closeness", "Distribution of closeness centrality.", options=own.PathOptions)
+    grouped = partial(_spec, MetricSpec, "communities")
+    yield grouped("modularity", "Modularity of the Louvain communities.", unit=0.1)
+    yield grouped("core-number", "Histogram of core numbers.", distance="emd")
+
+
+def _directed_descriptors() -> Iterator[Spec[Any]]:
+    directed = partial(_spec, MetricSpec, "directions", needs=(DIRECTED,))
+    yield directed("in-degree", "Histogram of in-degrees.", distance="emd")
+    yield directed("out-degree", "Histogram of out-degrees.", distance="emd")
+    yield directed("reciprocity", "Share of edges whose reverse exists.", unit=0.1)
+    yield directed("triads", "Census of the 13 connected directed triads.")
+    yield directed("depth", "Edges on the longest path.")
+    yield directed("layer-widths", "Histogram of the widths of the layers.", distance="emd")
+    yield directed("sources", "Number of nodes that no edge enters.")
+    yield directed("sinks", "Number of nodes that no edge leaves.")
+
+
+def _label_descriptors() -> Iterator[Spec[Any]]:
+    labelled = partial(_spec, MetricSpec, "labels", distance="tv")
+    yield labelled("node-labels", "Frequencies of node labels.", needs=(NODE_LABELS,))
+    yield labelled("edge-labels", "Frequencies of edge labels.", needs=(EDGE_LABELS,))
+    yield labelled("label-pairs", "Frequencies of label pairs along edges.", needs=(NODE_LABELS,))
+    yield labelled(
+        "weisfeiler-lehman", "Frequencies of labelled neighbourhoods.", options=own.ColourOptions
+    )
+
+
+def _checks() -> Iterator[Spec[Any]]:
+    check = partial(_spec, CheckSpec, "validity")
+    yield check("connected", "Check: (weakly) connected.", gives=(CONNECTED,))
+    yield check("acyclic", "Check: no directed cycle or, if undirected, a forest.")
+    yield check("tree", "Check: a tree.")
+    yield check("lobster", "Check: a tree with every node within two steps of one path.")
+    yield check("planar", "Check: planar.")
+    yield check("grid", "Check: a whole two-dimensional grid.")
+
+
+def _scores() -> Iterator[Spec[Any]]:
+    share = partial(_spec, ScoreSpec, "shares")
+    yield share(
+        "validity", "Share that passes the real graphs' checks.", options=own.ValidityOptions
+    )
+    yield share("uniqueness", "Share that is not isomorphic to an earlier sample.")
+    yield share("novelty", "Share that is not isomorphic to a training graph.")
+    yield share("valid-unique-novel", "Share that is all three.", options=own.ValidityOptions)
+    yield _spec(
+        ScoreSpec,
+        "detection",
+        "detection",
+        "How well a classifier tells generated from real, from 0 to 1.",
+        options=own.DetectionOptions,
+    )
+
+
+def _spec(kind: type[SpecT], module: str, name: str, summary: str, **fields: Any) -> SpecT:
+    """The spec of the function that has this name in `module`, which is imported on first use."""
+    attribute = ("is_" if kind is CheckSpec else "") + name.replace("-", "_")
+
+    def build(options: Options) -> Any:
+        function = getattr(import_module(f"{__name__}.{module}"), attribute)
+        plain = type(options) in (Options, MetricOptions)
+        return function if plain else partial(function, options=options)
+
+    return kind(name=name, summary=summary, build=build, **fields)
