@@ -83,7 +83,7 @@ def _hashed(part: Description) -> Description:
 def _buckets(names: Array) -> Ints:
     """The first column, which holds graphs without items, stays first."""
     hashes = [zlib.crc32(name.encode(errors="surrogatepass")) for name in names[1:].tolist()]
-    return np.array([0, *hashes]) % MOST_CATEGORIES
+    return np.mod([0, *hashes], MOST_CATEGORIES)
 
 
 def _bucket_columns() -> tuple[Array, dict[str, Any]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ggen.arrays import Floats
+from ggen.arrays import Floats, Ints
 from ggen.compiled import compiled
 from ggen.evaluation.descriptions import Description
 from ggen.specs.metrics import Distance, Kernel
@@ -82,7 +82,7 @@ class Space:
             return product
 
         parts = in_parallel(partial_product, range(min(_LANES, len(pairs))))
-        return sum(parts[1:], parts[0])[point_of]
+        return np.take(sum(parts[1:], parts[0]), point_of, axis=0)
 
 
 @contextmanager
@@ -99,7 +99,7 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _distinct(points: Floats) -> tuple[Floats, Any]:
+def _distinct(points: Floats) -> tuple[Floats, Ints]:
     if not points.shape[1]:
         return points[:1], np.zeros(len(points), np.int64)
     rows = np.ascontiguousarray(points).view(f"V{points.shape[1] * points.itemsize}").ravel()

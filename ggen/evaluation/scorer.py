@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from ggen.data import read
 from ggen.errors import GgenError
 from ggen.evaluation.descriptions import Description
 from ggen.evaluation.kernels import Space, serial_blas
@@ -167,11 +168,15 @@ def evaluate(
     `train`, the graphs that it has seen, adds the floor and novelty. The last three arguments
     and the options `data.KEY` go to `ggen.read`, and the rest to `Scorer`.
     """
-    from ggen.data import read
-
     stages = by_stage(options or {}, ("data", *metric_names()))
-    reading = {"format": format, "directed": directed, "encoding": encoding, "seed": seed}
-    load = partial(read, options=stages.pop("data"), **reading)
+    load = partial(
+        read,
+        format=format,
+        directed=directed,
+        encoding=encoding,
+        options=stages.pop("data"),
+        seed=seed,
+    )
     scorer = Scorer(
         load(reference),
         train=None if train is None else load(train),
@@ -185,13 +190,10 @@ def evaluate(
 
 
 def _graphs(source: Any, role: str, seed: int) -> Graphs:
-    if not isinstance(source, Graphs):
-        from ggen.data import read
-
-        source = read(source, seed=seed)
-    if not len(source):
+    graphs = read(source, seed=seed)
+    if not len(graphs):
         raise GgenError(f"There are no {role} graphs. Give at least one.")
-    return source
+    return graphs
 
 
 def _described(trial: Trial, metric: Metric, sets: Mapping[str, Graphs]) -> dict[str, Description]:

@@ -46,7 +46,7 @@ class Trial:
 
     def passes(self, check: str, graphs: Graphs) -> Bools:
         """Which graphs pass the check of this name."""
-        return self.description(self.selection[check], graphs).values[:, 0] != 0
+        return self.description(self.selection[check], graphs).values[:, 0].astype(np.bool_)
 
     def description(self, metric: Metric, graphs: Graphs) -> Description:
         known = self.memory.setdefault(graphs, {})

@@ -39,7 +39,7 @@ def label_hashes(labels: Labels | None, length: int) -> Ints:
         return np.ones(length, np.int64)
     texts = (text.encode(errors="surrogatepass") for text in labels.vocabulary)
     digests = b"".join(blake2b(text, digest_size=8).digest() for text in texts)
-    return (np.frombuffer(digests, "<i8") | 1)[labels.codes]
+    return np.take(np.frombuffer(digests, "<i8") | 1, labels.codes)
 
 
 def recoloured(arcs: Arcs, colours: Ints) -> Ints:

@@ -1,8 +1,9 @@
 """Conversion between a batch and networkx graphs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any
+from operator import itemgetter, methodcaller
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,9 @@ from ggen.arrays import Ints, offsets, owners
 from ggen.errors import GgenError
 from ggen.graphs.batch import Graphs
 from ggen.graphs.labels import MISSING, Labels
+
+Record: TypeAlias = Mapping[Any, Any]
+Records: TypeAlias = Callable[["nx.Graph[Any]"], Iterable[Record]]
 
 
 def to_networkx(graphs: Graphs, index: int) -> "nx.Graph[Any]":
@@ -44,35 +48,70 @@ def from_networkx(
     directed = bool(items) and items[0].is_directed()
     if any(graph.is_directed() != directed for graph in items):
         raise GgenError("Directed and undirected graphs cannot be in one set. Convert one kind.")
-    simple = [_simple(graph) for graph in items]
-    rows = [[row for _, row in graph.adjacency()] for graph in simple]
-    numbered = [list(graph) == list(range(len(graph))) for graph in simple]
-    sizes = np.array([len(graph) for graph in simple], np.int64)
+    rows = list(map(_rows, items))
+    numbered = [list(graph) == list(range(len(graph))) for graph in items]
+    sizes = np.array([len(graph) for graph in items], np.int64)
     degrees = np.fromiter(map(len, chain.from_iterable(rows)), np.int64, sizes.sum())
-    local = (_targets(*each) for each in zip(simple, rows, numbered, strict=True))
-    targets = np.fromiter(chain.from_iterable(local), np.int64, degrees.sum())
-    targets += offsets(sizes)[:-1].repeat(sizes).repeat(degrees)
+    local = (_targets(*each) for each in zip(items, rows, numbered, strict=True))
     sources = owners(degrees)
+    targets = np.fromiter(chain.from_iterable(local), np.int64, len(sources))
+    targets += offsets(sizes)[:-1].repeat(np.diff(offsets(degrees)[offsets(sizes)]))
+    if any(graph.is_multigraph() for graph in items):
+        copies = np.fromiter(chain.from_iterable(map(_copies, items)), np.int64, len(sources))
+        sources, targets = sources.repeat(copies), targets.repeat(copies)
     once: Ints | slice = slice(None) if directed else np.flatnonzero(sources <= targets)
-    edge_data = chain.from_iterable(row.values() for row in chain.from_iterable(rows))
-    edge_labels = _labels(edge_data, edge_label)
+    edge_labels = _labels(items, _edge_records, edge_label)
     return Graphs.from_edges(
         sizes,
         sources[once],
         targets[once],
         directed=directed,
-        node_labels=_labels(chain.from_iterable(g.nodes.values() for g in simple), node_label),
+        node_labels=_labels(items, _node_records, node_label),
         edge_labels=None if edge_labels is None else edge_labels[once],
-        classes=_labels((graph.graph for graph in simple), graph_class),
-        names=None if all(numbered) else [str(node) for graph in simple for node in graph],
+        classes=_labels(items, _graph_records, graph_class),
+        names=None if all(numbered) else [str(node) for graph in items for node in graph],
         origin="networkx input",
     )
 
 
-def _simple(graph: "nx.Graph[Any]") -> "nx.Graph[Any]":
-    if not graph.is_multigraph():
-        return graph
-    return nx.DiGraph(graph) if graph.is_directed() else nx.Graph(graph)
+def attribute_names(graphs: Iterable["nx.Graph[Any]"]) -> tuple[list[Any], ...]:
+    """The attributes found on nodes, on edges and on the graphs, in order of first appearance."""
+    items = list(graphs)
+    kinds = (_node_records, _edge_records, _graph_records)
+    return tuple(list(dict.fromkeys(_keys(items, records))) for records in kinds)
+
+
+# What follows runs once for each edge, so it leaves the looping to itertools.
+
+
+def _rows(graph: "nx.Graph[Any]") -> list[Any]:
+    return list(map(itemgetter(1), graph.adjacency()))
+
+
+def _values(mappings: Iterable[Any]) -> Iterator[Any]:
+    return chain.from_iterable(map(methodcaller("values"), mappings))
+
+
+def _copies(graph: "nx.Graph[Any]") -> Iterator[int]:
+    """How many edges each entry of the rows stands for."""
+    return (len(entry) if graph.is_multigraph() else 1 for entry in _values(_rows(graph)))
+
+
+def _node_records(graph: "nx.Graph[Any]") -> Iterator[Record]:
+    return map(itemgetter(1), graph.nodes(data=True))
+
+
+def _edge_records(graph: "nx.Graph[Any]") -> Iterator[Record]:
+    entries = _values(_rows(graph))
+    return _values(entries) if graph.is_multigraph() else entries
+
+
+def _graph_records(graph: "nx.Graph[Any]") -> list[Record]:
+    return [graph.graph]
+
+
+def _keys(graphs: list["nx.Graph[Any]"], records: Records) -> Iterator[Any]:
+    return chain.from_iterable(filter(None, chain.from_iterable(map(records, graphs))))
 
 
 def _targets(graph: "nx.Graph[Any]", rows: list[Any], numbered: bool) -> Iterable[int]:
@@ -82,10 +121,7 @@ def _targets(graph: "nx.Graph[Any]", rows: list[Any], numbered: bool) -> Iterabl
     return map({node: number for number, node in enumerate(graph)}.__getitem__, neighbours)
 
 
-def _labels(attributes: Iterable[dict[str, Any]], key: str | None) -> Labels | None:
-    if key is None:
+def _labels(graphs: list["nx.Graph[Any]"], records: Records, key: str | None) -> Labels | None:
+    if key is None or key not in _keys(graphs, records):
         return None
-    records = list(attributes)
-    if not any(key in record for record in filter(None, records)):
-        return None
-    return Labels.of(record.get(key) for record in records)
+    return Labels.of(record.get(key) for graph in graphs for record in records(graph))

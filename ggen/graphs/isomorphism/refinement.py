@@ -72,17 +72,17 @@ def _descend(
     size = len(indptr) - 1
     node, clock = steps[level, NODE], steps[level, CLOCK]
     _restore(work, size, clock)
-    head = tail = target = np.int64(0)
+    head = tail = target = 0
     while node < 0 and target < size:
         tail = _enqueue(work, tail, target)
         target = work[_CELL_END, target]
-    target, compared = np.int64(0), clock if len(rival) else _NEVER
+    target, compared = 0, clock if len(rival) else _NEVER
     while True:
         if node >= 0:
             level += 1
         while node >= 0 or head < tail:
             if node >= 0:
-                touched = np.int64(1)
+                touched = 1
                 work[_TOUCHED, 0], work[_KEY, node] = node, work[_CELL, node] << _KEY_BITS
                 node = -1
             else:

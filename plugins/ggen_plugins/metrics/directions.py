@@ -66,7 +66,7 @@ def triad_census(graphs: Graphs) -> dict[str, Array]:
     forward, backward = _has_edges(graphs, plain), _has_edges(graphs.reversed, plain)
     kinds = np.select([forward & backward, backward], [_MUTUAL, _IN], _OUT).astype(np.int8)
     links = [np.bincount(starts[kinds == k], minlength=plain.node_count) for k in range(EDGE_KINDS)]
-    census = {name: np.zeros(len(graphs)) for name in _CLOSED.values()}
+    census: dict[str, Array] = {name: np.zeros(len(graphs)) for name in _CLOSED.values()}
     for (one, other), name in _CORNERS.items():
         pairs = links[one] * (links[one] - 1) // 2 if one == other else links[one] * links[other]
         census[name] = totals(graphs, pairs)

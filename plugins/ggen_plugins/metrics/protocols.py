@@ -40,7 +40,11 @@ _FURTHER = _rows(
     "wavelet weisfeiler-lehman tree lobster planar grid"
 )
 # Neither paper has these. Labels are compared as GRAN compares degrees.
-_BESIDE_PUBLISHED = [*(_gaussian(name, "tv", 1) for name in _LABELS.split()), *_SHARES]
+_BESIDE_PUBLISHED = [
+    *(_gaussian(name, "tv", 1) for name in _LABELS.split()),
+    *_SHARES,
+    *_rows("detection"),
+]
 
 PROTOCOLS = (
     ProtocolSpec(

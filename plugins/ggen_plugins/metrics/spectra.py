@@ -13,7 +13,7 @@ from ggen_plugins.metrics.summaries import in_spans, underlying
 
 _FITS_IN_CACHE = 400
 _PADDING = 8
-_MOMENTS, _PROBES = 1024, 8
+_MOMENTS = 1024
 
 
 def spectral(graphs: Graphs, options: SpectralOptions) -> Description:
@@ -44,7 +44,7 @@ def spectral(graphs: Graphs, options: SpectralOptions) -> Description:
         return description
     return description.noting(
         approximation=f"above {options.exact_up_to:,} nodes, the kernel polynomial method "
-        f"with {_MOMENTS:,} moments and {_PROBES} probes"
+        f"with {_MOMENTS:,} moments"
     )
 
 
@@ -56,22 +56,24 @@ def laplacian(graph: Graphs) -> Floats:
 
 
 def _normalised_entries(graph: Graphs) -> Floats:
-    return 1 / np.sqrt(graph.degrees[graph.sources] * graph.degrees[graph.indices])
+    return np.power(graph.degrees[graph.sources] * graph.degrees[graph.indices], -0.5)
 
 
 def _estimate_below(graph: Graphs, edges: Floats) -> Floats:
     """The kernel polynomial method with Jackson's damping (Weiße et al., 2006)."""
     walk = graph.adjacency()
-    walk.data = 2 * _normalised_entries(graph)
+    walk.data[:] = 2 * _normalised_entries(graph)
     linked = graph.degrees > 0
-    probes = np.random.default_rng(0).choice([-1.0, 1.0], (graph.node_count, _PROBES))
+    # The noise falls with the product of nodes and probes.
+    count = min(max(400_000 // graph.node_count, 4), 128)
+    probes = np.random.default_rng(0).choice([-1.0, 1.0], (graph.node_count, count))
     previous = probes * linked[:, None]
     current, products = walk @ previous / 2, []
     for _ in range(_MOMENTS // 2):
         products += [np.vdot(previous, previous), np.vdot(previous, current)]
         previous, current = current, np.subtract(walk @ current, previous, out=previous)
     # Products of Chebyshev polynomials give two moments for each multiplication.
-    moments = (2 * np.array(products) - np.tile(products[:2], _MOMENTS // 2)) / _PROBES
+    moments = (2 * np.array(products) - np.tile(products[:2], _MOMENTS // 2)) / count
     orders, step = np.arange(1, _MOMENTS), np.pi / (_MOMENTS + 1)
     damping = (_MOMENTS + 1 - orders) * np.cos(step * orders) + np.sin(step * orders) / np.tan(step)
     angles = np.arccos(np.clip(1 - edges, -1, 1))

@@ -53,7 +53,7 @@ def is_grid(graphs: Graphs) -> Bools:
     both = 2 * plain.sizes - plain.edge_counts
     gap = np.sqrt(np.maximum(both**2 - 4 * plain.sizes, 0)).round().astype(np.int64)
     short = (both - gap) // 2
-    grid = (short >= 2) & np.equal(short * (both - short), plain.sizes)
+    grid: Bools = (short >= 2) & np.equal(short * (both - short), plain.sizes)
     candidates = plain[grid]
     shapes, shape_of = np.unique([candidates.sizes, short[grid]], axis=1, return_inverse=True)
     sizes, widths = shapes
