@@ -13,11 +13,19 @@ if TYPE_CHECKING:
     from ggen.data import write as write
     from ggen.evaluation import evaluate as evaluate
     from ggen.graphs import Graphs as Graphs
+    from ggen.pipeline.fitting import fit as fit
+    from ggen.pipeline.running import run as run
+    from ggen.pipeline.trained import Trained as Trained
+    from ggen.pipeline.trained import load as load
 
 # These need numpy and more, which listing plugins and printing help must not wait for.
 _HOMES = {
     "Graphs": "ggen.graphs",
     "evaluate": "ggen.evaluation",
+    "fit": "ggen.pipeline.fitting",
+    "load": "ggen.pipeline.trained",
+    "run": "ggen.pipeline.running",
+    "Trained": "ggen.pipeline.trained",
     "read": "ggen.data",
     "write": "ggen.data",
 }

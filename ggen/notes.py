@@ -1,6 +1,8 @@
 """What ggen tells the user beside its results, through the logger `ggen`."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 logger = logging.getLogger("ggen")
 
@@ -18,3 +20,14 @@ def warn(message: str) -> None:
 def counted(number: int, noun: str) -> str:
     """'1 graph', '1,200 graphs'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back the notes of side work, which would be taken for the main work's."""
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,46 @@
+"""Classic random graph models. Each sample imitates one training graph, chosen at random."""
+
+from collections.abc import Iterator
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from ggen import BaselineSpec, Options, facts, hookimpl
+from ggen.facts import Profile
+from ggen.protocols import Baseline
+
+
+def _build(module: str, name: str, _: Options, profile: Profile) -> Baseline:
+    baseline: Baseline = getattr(import_module(f"{__name__}.{module}"), name)(profile)
+    return baseline
+
+
+def _spec(name: str, summary: str, home: str, **fields: Any) -> BaselineSpec[Options]:
+    return BaselineSpec(
+        name=name, summary=summary, build=partial(_build, *home.split(".")), **fields
+    )
+
+
+@hookimpl
+def ggen_baselines() -> Iterator[BaselineSpec[Options]]:
+    yield _spec(
+        "er",
+        "Erdős–Rényi with a training graph's size and density; also digraphs and DAGs.",
+        "classic.ErdosRenyi",
+        controls=("nodes",),
+        beside_runs=True,
+    )
+    yield _spec(
+        "ba",
+        "Barabási–Albert with a training graph's size and density.",
+        "classic.BarabasiAlbert",
+        needs=(facts.UNDIRECTED,),
+        controls=("nodes",),
+        beside_runs=True,
+    )
+    yield _spec(
+        "copy",
+        "Redraws training graphs: the best possible distances, and no novelty.",
+        "copying.Copy",
+        learns=(facts.NODE_LABELS, facts.EDGE_LABELS, facts.CLASSES),
+    )

@@ -1,0 +1,5 @@
+"""`python -m ggen`."""
+
+from ggen.cli import main
+
+main(prog_name="ggen")

@@ -1,0 +1,143 @@
+"""Commands that train generators and use them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import click
+
+import ggen
+from ggen.cli import flags
+from ggen.cli.config import config_flag, with_file_options
+from ggen.cli.data import reading_flags
+from ggen.cli.evaluation import scoring_flags
+from ggen.notes import note, warn
+
+_FOLDER = click.Path(path_type=Path)
+_INTERRUPTED_STATUS = 130
+
+training_flags = flags.together(
+    click.option("--data", metavar="DATA", help="A data set's name, a file or a folder."),
+    click.option("--model", metavar="NAME", help="A model or a baseline."),
+    click.option("--orderer", metavar="NAME", help="How nodes are put in a row."),
+    click.option("--codec", metavar="NAME", help="How ordered graphs become sequences."),
+    click.option("--steps", type=int, help="Train exactly this many steps."),
+    click.option("--minutes", type=float, help="Train for this long."),
+    click.option("--batch-size", type=int, help="Graphs in each step."),
+    click.option("--device", help="cpu (the default), cuda, cuda:N or mps."),
+    click.option("--resume", is_flag=True, help="Start, go on, or find the run finished."),
+    config_flag,
+    flags.options,
+    reading_flags,
+    flags.seed,
+    flags.force,
+)
+
+
+def sampling_flags(default_count: int) -> flags.Flag:
+    return flags.together(
+        click.option("--count", default=default_count, show_default=True, help="Graphs to make."),
+        click.option("--nodes", metavar="N|MIN:MAX", help="The size of each graph."),
+        click.option(
+            "--require",
+            default="auto",
+            metavar="auto|none|PROPERTY,...",
+            help="What samples must be. auto: connected, if every training graph is.",
+        ),
+        click.option("--temperature", default=1.0, help="Below 1 is tamer, above 1 wilder."),
+        click.option("--class", "graph_class", metavar="LABEL", help="The class to make."),
+        click.option("--extend", metavar="DATA", help="Partial graphs to complete."),
+    )
+
+
+@click.command()
+@training_flags
+@sampling_flags(default_count=256)
+@scoring_flags
+@click.option("--out", type=_FOLDER, metavar="DIR", help="Default: a new folder in ggen-runs.")
+@flags.as_json
+@flags.general
+def run(out: Path | None, options: dict[str, Any], as_json: bool, **arguments: Any) -> None:
+    """Fit, sample, and score the samples against held-out graphs."""
+    from ggen.evaluation import print_table
+
+    if out is None and arguments["resume"]:
+        raise click.UsageError("--resume needs the --out of the run.")
+    folders = (Path("ggen-runs", f"run-{number}") for number in count(1))
+    out = out or next(folder for folder in folders if not folder.exists())
+    with _reporting_interrupt(out):
+        result = ggen.run(out=out, options=with_file_options(options), **arguments)
+    if as_json:
+        flags.print_json(result.to_dict())
+    else:
+        print_table(result.evaluations())
+
+
+@click.command()
+@training_flags
+@click.option("--out", type=_FOLDER, metavar="DIR", required=True, help="The run directory.")
+@flags.general
+def fit(out: Path, options: dict[str, Any], **arguments: Any) -> None:
+    """Train a model, or fit a baseline, and store it."""
+    with _reporting_interrupt(out):
+        ggen.fit(out=out, options=with_file_options(options), **arguments)
+    note(f"The model is in {out}.")
+
+
+@click.command()
+@click.argument("directory", metavar="DIR", type=_FOLDER)
+@sampling_flags(default_count=100)
+@click.option("--out", type=_FOLDER, metavar="FILE", required=True, help="The file to write.")
+@click.option("--format", help="The file's format, if its suffix does not say.")
+@click.option("--lossy", is_flag=True, help="Write even what the format cannot hold whole.")
+@click.option("--device", default="cpu", help="cpu (the default), cuda, cuda:N or mps.")
+@flags.seed
+@flags.force
+@flags.general
+def sample(directory: Path, out: Path, **arguments: Any) -> None:
+    """Sample graphs from a stored run into a file."""
+    ggen.load(directory).sample_to(out, **arguments)
+
+
+@click.command()
+@click.argument("directory", metavar="DIR", type=_FOLDER)
+@click.argument("data")
+@click.option("--orders", default=16, show_default=True, help="Orders to sample for each graph.")
+@reading_flags
+@flags.options
+@flags.seed
+@flags.as_json
+@flags.general
+def score(directory: Path, data: str, options: dict[str, Any], as_json: bool, **rest: Any) -> None:
+    """Bound each graph's negative log-likelihood from above. Odd graphs score high."""
+    from ggen.options import by_stage
+
+    model, orders = ggen.load(directory), rest.pop("orders")
+    graphs = model.read(data, options=by_stage(options, ("data",))["data"], **rest)
+    bounds = model.score(graphs, orders=orders, seed=rest["seed"])
+    per_node = bounds / graphs.sizes.clip(min=1)
+    if as_json:
+        meaning = "upper bound: the mean over sampled orders of the sequence's loss, in nats"
+        values = {"nll": bounds.tolist(), "nll_per_node": per_node.tolist()}
+        flags.print_json({**values, "bound": meaning, "orders": orders})
+        return
+    click.echo(f"{'graph':>7} {'nodes':>7} {'edges':>7} {'NLL upper bound':>16} {'per node':>9}")
+    rows = zip(graphs.sizes, graphs.edge_counts, bounds, per_node, strict=True)
+    for number, (nodes, edges, bound, share) in enumerate(rows, 1):
+        click.echo(f"{number:>7} {nodes:>7} {edges:>7} {bound:>16.3f} {share:>9.3f}")
+
+
+@contextmanager
+def _reporting_interrupt(out: Path) -> Iterator[None]:
+    from ggen.pipeline.fitting import Interrupted
+
+    try:
+        yield
+    except Interrupted:
+        warn(f"Interrupted. The model in {out} is usable; add --resume --out {out} to finish it.")
+        raise click.exceptions.Exit(_INTERRUPTED_STATUS) from None
+
+
+COMMANDS = (run, fit, sample, score)

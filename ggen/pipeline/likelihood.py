@@ -1,0 +1,75 @@
+"""The likelihood of given graphs under a model, over sampled orders."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ggen import facts
+from ggen.arrays import Bools, Floats, NamedArrays, owners
+from ggen.errors import GgenError
+from ggen.facts import Profile
+from ggen.graphs import Graphs
+from ggen.graphs.structure import is_acyclic
+from ggen.notes import counted, warn
+from ggen.orderings import Examples, Orderings
+from ggen.protocols import Codec, Orderer
+from ggen.specs import OrdererSpec
+
+_BATCH_NODES = 8192
+
+
+def order_bound(
+    graphs: Graphs,
+    profile: Profile,
+    orderer_spec: OrdererSpec[Any],
+    orderer: Orderer,
+    codec: Codec,
+    nll: Callable[[NamedArrays], Floats],
+    orders: int,
+    rng: np.random.Generator,
+) -> Floats:
+    """Each graph's mean loss over `orders` orders; infinite if the model cannot make the graph."""
+    if orders < 1:
+        raise GgenError(f"The number of orders must be 1 or more, not {orders}.")
+    if len(graphs) and graphs.directed != profile.directed:
+        kind = "directed" if profile.directed else "undirected"
+        raise GgenError(f"The model makes {kind} graphs, and these are not. Try --{kind}.")
+    graphs, possible = _with_known_labels(graphs, profile)
+    possible &= graphs.sizes > 0
+    if facts.ACYCLIC in orderer_spec.needs:
+        possible &= is_acyclic(graphs)
+    bounds = np.full(len(graphs), np.inf)
+    if possible.any():
+        orderings = Orderings(graphs[possible], profile, orderer, orderer_spec.name)
+        examples = Examples(orderings, codec, rng)
+        chosen = np.flatnonzero(examples.fits).repeat(orders)
+        batch_of = examples.graphs.sizes[chosen].cumsum() // _BATCH_NODES
+        batches = np.split(chosen, np.flatnonzero(np.diff(batch_of)) + 1) if len(chosen) else []
+        losses = np.concatenate([[], *(nll(examples.batch(batch, rng)) for batch in batches)])
+        bounds[np.flatnonzero(possible)[examples.fits]] = losses.reshape(-1, orders).mean(axis=1)
+    if impossible := int(np.isinf(bounds).sum()):
+        warn(
+            f"{counted(impossible, 'graph')} cannot come from this model (no nodes, a cycle, an "
+            "unseen label, or too wide for the codec), so the score is infinite."
+        )
+    return bounds
+
+
+def _with_known_labels(graphs: Graphs, profile: Profile) -> tuple[Graphs, Bools]:
+    """Keep the labels that the model knows of, and find the graphs that use no others."""
+    possible = np.ones(len(graphs), np.bool_)
+    entries = np.diff(graphs.indptr[graphs.node_ptr])
+    for name, counts in (("node_labels", graphs.sizes), ("edge_labels", entries)):
+        vocabulary, labels = getattr(profile, name), getattr(graphs, name)
+        if not vocabulary:
+            dropped: dict[str, Any] = {name: None}
+            graphs = replace(graphs, **dropped)
+        elif labels is not None:
+            possible[owners(counts)[labels.codes_in(vocabulary) < 0]] = False
+        elif counts.any():
+            raise GgenError(
+                f"The model was trained with {name.replace('_', ' ')}, and these graphs have none."
+            )
+    return graphs, possible

@@ -1,0 +1,116 @@
+"""Draws samples in batches, and draws again those that fail a required check."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ggen.arrays import Bools, Ints
+from ggen.errors import GgenError
+from ggen.graphs import Graphs
+from ggen.notes import counted, note, warn
+from ggen.protocols import Request
+
+_DRAWS_FOR_A_SAMPLE = 25
+_SPARE_NODES = 200_000
+"""Beyond that, a small request may draw this many nodes before it gives up."""
+_BATCH_NODES = 400_000
+_BATCH_GRAPHS = 8192
+
+
+@dataclass
+class Tally:
+    drawn: int = 0
+    rejected: int = 0
+    unchecked: int = 0
+    """Raw samples that filled up for those that redrawing did not find."""
+
+    @property
+    def rejected_share(self) -> float:
+        return self.rejected / max(self.drawn, 1)
+
+
+class Redrawer:
+    def __init__(
+        self, draw: Callable[[Request], Graphs], request: Request, strict: bool, nodes: int
+    ) -> None:
+        """`nodes` is the size that a sample may be expected to reach."""
+        self._draw, self._request, self._strict = draw, request, strict
+        self._batch = int(np.clip(_BATCH_NODES // nodes, 1, _BATCH_GRAPHS))
+        self._spare_draws = int(np.clip(_SPARE_NODES // nodes, _DRAWS_FOR_A_SAMPLE, 4000))
+        self.tally = Tally()
+
+    def batches(self) -> Iterator[Graphs]:
+        count, tally = self._request.count, self.tally
+        for first in range(0, count, self._batch):
+            yield self._fill(np.arange(first, min(first + self._batch, count)))
+        wanted = " and ".join(self._request.require)
+        reason = f"as not {wanted}" if wanted else "(nothing was required)"
+        note(
+            f"Sampled {counted(count, 'graph')}; {tally.rejected_share:.1%} of draws were rejected {reason}."
+        )
+        if tally.unchecked:
+            warn(
+                f"Too few draws were {wanted}, so {tally.unchecked:,} of the {count:,} samples "
+                "are raw and may not be. Training for longer usually helps."
+            )
+
+    def _fill(self, slots: Ints) -> Graphs:
+        """One sample for each slot. A slot stays tied to the partial graph that it extends."""
+        tally, parts, filled = self.tally, [], []
+        missing, copies = slots, 1
+        while len(missing) and self._may_go_on():
+            tried = np.tile(missing, copies)
+            graphs = self._draw_for(tried)
+            passed = np.flatnonzero(self._check(graphs))
+            tally.drawn += len(graphs)
+            tally.rejected += len(graphs) - len(passed)
+            if self._request.extend is None:
+                done, chosen = missing[: len(passed)], passed[: len(missing)]
+            else:
+                done, first = np.unique(tried[passed], return_index=True)
+                chosen = passed[first]
+            if len(chosen) == len(graphs) == len(slots):
+                return graphs
+            parts.append(graphs.take(chosen))
+            filled.append(done)
+            missing = np.setdiff1d(missing, done)
+            wanted = max(
+                math.ceil(len(graphs) / (len(passed) + 0.25)), 2 * copies * (not len(done))
+            )
+            copies = max(1, min(wanted, self._batch // max(len(missing), 1)))
+            if not len(done) and len(graphs) >= self._batch and self._request.extend is not None:
+                break
+        if len(missing):
+            if self._strict:
+                raise self._failure()
+            tally.unchecked += len(missing)
+            parts.append(self._draw_for(missing))
+            filled.append(missing)
+        return Graphs.concatenate(parts).take(np.argsort(np.concatenate(filled)))
+
+    def _may_go_on(self) -> bool:
+        accepted = self.tally.drawn - self.tally.rejected
+        affordable = _DRAWS_FOR_A_SAMPLE * min(accepted, self._request.count) + self._spare_draws
+        return self.tally.rejected < affordable
+
+    def _draw_for(self, slots: Ints) -> Graphs:
+        partial = self._request.extend
+        extend = None if partial is None else partial.take(slots % len(partial))
+        return self._draw(replace(self._request, count=len(slots), extend=extend))
+
+    def _check(self, graphs: Graphs) -> Bools:
+        passed = np.ones(len(graphs), np.bool_)
+        for check in self._request.require.values():
+            passed &= check(graphs)
+        return passed
+
+    def _failure(self) -> GgenError:
+        tally = self.tally
+        return GgenError(
+            f"Only {tally.drawn - tally.rejected:,} of {tally.drawn:,} draws were "
+            f"{' and '.join(self._request.require)}, too few to make "
+            f"{counted(self._request.count, 'sample')}. Train for longer on graphs that are, "
+            "or require less."
+        )

@@ -1,0 +1,148 @@
+"""Reads and writes a run directory. A kill at any moment leaves the old run or the new one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError
+
+from ggen.arrays import NamedArrays
+from ggen.errors import GgenError
+from ggen.files import replacing
+from ggen.store.record import FORMAT_VERSION, Record
+
+
+class _Version(msgspec.Struct):
+    format_version: int
+
+
+class RunDirectory:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self.record = self.path / "run.json"
+        self.weights = self.path / "model.safetensors"
+        self.checkpoint = self.path / "checkpoint.safetensors"
+        self.samples = self.path / "samples.jsonl"
+        self.metrics = self.path / "metrics.json"
+        self.report = self.path / "report.html"
+        self._incoming = self.path / ".incoming.safetensors"
+        self._lock = self.path / ".lock"
+
+    @contextmanager
+    def claimed(self, overwrite: bool, resume: bool = False) -> Iterator["RunDirectory"]:
+        """Hold the folder against other runs. One that is in use needs `overwrite` or `resume`."""
+        if self.path.exists() and not self.path.is_dir():
+            raise GgenError(f"{self.path} is a file. A run needs a folder: choose another --out.")
+        self._refuse_used(overwrite, resume)
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._lock, timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise GgenError(
+                f"Another run is writing to {self.path}. Choose another --out."
+            ) from None
+        try:
+            self._refuse_used(overwrite, resume)
+            self._tidy()
+            yield self
+        finally:
+            lock.release()
+
+    def save(self, record: Record, weights: NamedArrays) -> Record:
+        """Replacing run.json is the one moment of change: it names its weights by their hash."""
+        content = _serialised(weights)
+        record = msgspec.structs.replace(record, weights_sha256=sha256(content).hexdigest())
+        _write(self._incoming, content)
+        outdated = (self.samples, self.metrics, self.report) if self.record.exists() else ()
+        write_json(self.record, record)
+        self._incoming.replace(self.weights)
+        for path in outdated:
+            path.unlink(missing_ok=True)
+        if record.progress.finished:
+            self.checkpoint.unlink(missing_ok=True)
+        return record
+
+    def load(self) -> tuple[Record, NamedArrays]:
+        record = self.read_record()
+        for path in (self._incoming, self.weights):
+            content = path.read_bytes() if path.is_file() else b""
+            if sha256(content).hexdigest() == record.weights_sha256:
+                return record, safetensors.numpy.load(content)
+        cause = "is damaged, or is from another run" if self.weights.exists() else "is missing"
+        raise GgenError(f"{self.weights} {cause}. Restore it, or train again with --force.")
+
+    def read_record(self) -> Record:
+        if self.record.is_file():
+            return _decode(self.record.read_bytes(), self.record)
+        if self.checkpoint.exists():
+            raise GgenError(f"Training in {self.path} did not finish. Repeat it with --resume.")
+        cause = "it has no run.json" if self.path.is_dir() else "there is no such folder"
+        raise GgenError(f"{self.path} is not a run directory: {cause}. Make one with `ggen fit`.")
+
+    def save_checkpoint(self, record: Record, arrays: NamedArrays) -> None:
+        text = np.frombuffer(msgspec.json.encode(record, order="deterministic"), np.uint8)
+        _write(self.checkpoint, _serialised({**arrays, "record": text}))
+
+    def load_checkpoint(self) -> tuple[Record, NamedArrays]:
+        try:
+            arrays = safetensors.numpy.load(self.checkpoint.read_bytes())
+            return _decode(arrays.pop("record").tobytes(), self.checkpoint), arrays
+        except (SafetensorError, KeyError):
+            raise GgenError(f"{self.checkpoint} is damaged. Delete it to start again.") from None
+
+    def _refuse_used(self, overwrite: bool, resume: bool) -> None:
+        is_run = self.record.exists() or self.checkpoint.exists()
+        if overwrite or (resume and is_run):
+            return
+        if is_run:
+            raise GgenError(
+                f"{self.path} already holds a run. Choose another --out, or give --force to "
+                "replace it or --resume to go on with it."
+            )
+        if self.path.is_dir() and any(not p.name.startswith(".") for p in self.path.iterdir()):
+            raise GgenError(f"{self.path} is not empty. Choose another --out, or give --force.")
+
+    def _tidy(self) -> None:
+        """Finish or undo what a killed writer left."""
+        for own in (self.record, self.checkpoint, self._incoming, self.samples, self.metrics):
+            for draft in self.path.glob(f".{own.name}.*.partial"):
+                draft.unlink()
+        if self._incoming.exists():
+            digest = sha256(self._incoming.read_bytes()).hexdigest().encode()
+            if self.record.exists() and digest in self.record.read_bytes():
+                self._incoming.replace(self.weights)
+            else:
+                self._incoming.unlink()
+
+
+def write_json(path: Path, value: object) -> None:
+    _write(path, msgspec.json.format(msgspec.json.encode(value, order="deterministic")) + b"\n")
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content)
+
+
+def _serialised(arrays: NamedArrays) -> bytes:
+    # safetensors copies an array's memory as it lies, whatever its strides.
+    return safetensors.numpy.save({name: np.array(a, order="C") for name, a in arrays.items()})
+
+
+def _decode(text: bytes, path: Path) -> Record:
+    try:
+        found = msgspec.json.decode(text, type=_Version).format_version
+        if found > FORMAT_VERSION:
+            raise GgenError(
+                f"{path} has the newer format {found}, and this ggen reads up to "
+                f"{FORMAT_VERSION}. Upgrade ggen."
+            )
+        return msgspec.json.decode(text, type=Record)
+    except (msgspec.MsgspecError, UnicodeDecodeError) as error:
+        raise GgenError(f"{path} is damaged: {error}. Restore it, or train again.") from None

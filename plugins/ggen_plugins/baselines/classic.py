@@ -1,0 +1,93 @@
+"""Baselines that keep only a training graph's numbers of nodes and edges."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from ggen import facts
+from ggen.arrays import Floats, Ints, NamedArrays, offsets
+from ggen.compiled import compiled
+from ggen.facts import Profile
+from ggen.graphs import Graphs
+from ggen.protocols import Request
+
+
+@dataclass(frozen=True)
+class BySize:
+    profile: Profile
+
+    def fit(self, graphs: Graphs, rng: Generator) -> NamedArrays:
+        return {"sizes": graphs.sizes, "edges": graphs.edge_counts}
+
+    def draw_sizes(
+        self, weights: NamedArrays, request: Request, rng: Generator
+    ) -> tuple[Ints, Floats]:
+        """Nodes and expected edges. A size outside the data keeps the nearest one's mean degree."""
+        known = weights["sizes"]
+        allowed = known if request.nodes is None else known.clip(*request.nodes)
+        distance = abs(allowed - known)
+        chosen = rng.choice(np.flatnonzero(distance == distance.min()), request.count)
+        return allowed[chosen], weights["edges"][chosen] * allowed[chosen] / known[chosen]
+
+
+class ErdosRenyi(BySize):
+    def sample(self, weights: NamedArrays, request: Request, rng: Generator) -> Graphs:
+        sizes, edges = self.draw_sizes(weights, request, rng)
+        both_ways = self.profile.directed and facts.ACYCLIC not in self.profile.facts
+        pairs = sizes * (sizes - 1) // (1 if both_ways else 2)
+        counts = rng.binomial(pairs, (edges / pairs.clip(min=1)).clip(max=1))
+        drawn = np.concatenate(
+            [
+                rng.choice(n, k, replace=False, shuffle=False)
+                for n, k in zip(pairs, counts, strict=True)
+            ]
+        )
+        if both_ways:
+            sources, targets = np.divmod(drawn, (sizes - 1).repeat(counts))
+            targets += targets >= sources
+        else:
+            sources, targets = pair_at(drawn)
+        first = offsets(sizes)[:-1].repeat(counts)
+        return Graphs.from_edges(
+            sizes, first + sources, first + targets, directed=self.profile.directed
+        )
+
+
+class BarabasiAlbert(BySize):
+    def sample(self, weights: NamedArrays, request: Request, rng: Generator) -> Graphs:
+        sizes, edges = self.draw_sizes(weights, request, rng)
+        # Node i can make min(i, m) links, so m is the root of m n - m (m + 1) / 2 = edges.
+        half = sizes - 0.5
+        links = half - np.sqrt((half**2 - 2 * edges).clip(min=0.25))
+        ends = np.empty(2 * int((np.ceil(links) * sizes).sum()), np.int64)
+        filled = _attach(offsets(sizes), links, rng, ends, np.full(sizes.sum(), -1))
+        return Graphs.from_edges(sizes, ends[:filled:2], ends[1:filled:2])
+
+
+def pair_at(index: Ints) -> tuple[Ints, Ints]:
+    """The pairs (0, 1), (0, 2), (1, 2), (0, 3), ... by their place in that list."""
+    later = ((1 + np.sqrt(1 + 8.0 * index)) // 2).astype(np.int64)
+    return index - later * (later - 1) // 2, later
+
+
+@compiled
+def _attach(node_ptr: Ints, links: Floats, rng: Generator, ends: Ints, linked_to: Ints) -> int:
+    """Preferential attachment into `ends`, edge after edge. `links` is rounded at random."""
+    filled = 0
+    for graph in range(len(links)):
+        first_node, first_end = node_ptr[graph], filled
+        for node in range(first_node + 1, node_ptr[graph + 1]):
+            wanted = min(int(links[graph] + rng.random()), node - first_node)
+            old_ends, tries = filled - first_end, 0
+            while wanted:
+                # Nodes without edges are out of preference's reach, so long searches turn uniform.
+                if old_ends and tries < 32:
+                    other = ends[first_end + int(rng.random() * old_ends)]
+                else:
+                    other = first_node + int(rng.random() * (node - first_node))
+                tries += 1
+                if linked_to[other] != node:
+                    linked_to[other], ends[filled], ends[filled + 1] = node, other, node
+                    filled, wanted, tries = filled + 2, wanted - 1, 0
+    return filled

@@ -1,0 +1,65 @@
+"""GraphRNN as ggen's core sees a model."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import numpy as np
+
+from ggen import GgenError
+from ggen.arrays import Floats, NamedArrays
+from ggen.memory import require_memory
+from ggen.protocols import Request
+from ggen.training.device import restored, torch_threads
+from ggen.training.job import TrainingJob
+from ggen.training.loop import train
+from ggen_plugins.graphrnn.network import Network
+from ggen_plugins.graphrnn.options import GraphRNNOptions
+from ggen_plugins.graphrnn.sampler import sample
+
+
+@dataclass(frozen=True)
+class GraphRNN:
+    options: GraphRNNOptions
+    edge_gru: bool
+    width: int
+    classes: int
+
+    def fit(self, job: TrainingJob) -> NamedArrays:
+        if job.options.device == "cpu":
+            self._require_memory(job)
+        elif self.options.kernel == "fused":
+            raise GgenError("The fused kernel runs on the CPU only. Give -o model.kernel=auto.")
+        with self._threads():
+            return train(job, self._network)
+
+    def sample(
+        self, weights: NamedArrays, request: Request, rng: np.random.Generator
+    ) -> NamedArrays:
+        assert self.options.max_nodes, "the spec settles it"
+        network = restored(self._network, weights, request.device)
+        with self._threads():
+            return sample(network, request, self.options.max_nodes, rng)
+
+    def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats:
+        with self._threads():
+            losses: Floats = restored(self._network, weights)(sequences).numpy()
+        return losses
+
+    def _network(self) -> Network:
+        return Network(self.options, self.edge_gru, self.width, self.classes)
+
+    def _threads(self) -> AbstractContextManager[None]:
+        return torch_threads(None if self.options.kernel == "torch" else 1)
+
+    def _require_memory(self, job: TrainingJob) -> None:
+        options, sizes = self.options, job.examples.graphs.sizes
+        entry_floats = 4 * self.classes
+        if self.edge_gru:
+            entry_floats += 2 * options.edge_hidden + 4 * options.edge_embedding
+        entries = (sizes * np.minimum(sizes / 2, self.width)).mean()
+        node_floats = 6 * (options.hidden or 0) + 2 * self.width * self.classes
+        require_memory(
+            4 * job.options.batch_size * (entries * entry_floats + sizes.mean() * node_floats),
+            f"A step of {job.options.batch_size} graphs with rows of {self.width:,} entries",
+            "Lower --batch-size, or choose an orderer that keeps neighbours close.",
+        )

@@ -1,0 +1,133 @@
+"""The network and its loss.
+
+The graph GRU reads one row for each node. Its state after a node says whether the graph ends
+there and, if it does not, yields the next row. An empty row is just a node without earlier links.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ggen.arrays import Array, Ints, NamedArrays, owners, ranges
+from ggen_plugins.graphrnn.gru import RaggedGRU
+from ggen_plugins.graphrnn.options import GraphRNNOptions
+
+Chooser = Callable[[Tensor], Tensor]
+"""Draws a class from logits [..., classes]."""
+RowWriter = Callable[[Tensor, int], Tensor]
+"""From graph states [rows, hidden] and a number of entries to rows [rows, entries]."""
+
+
+def _mlp(inputs: int, middle: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, middle), nn.ReLU(True), nn.Linear(middle, outputs))
+
+
+def _like(tensor: Tensor, array: Array) -> Tensor:
+    return torch.from_numpy(array).to(tensor.device)
+
+
+class IndependentEntries(nn.Module):
+    """GraphRNN-S: an MLP gives the logits of a whole row."""
+
+    def __init__(self, hidden: int, embedding: int, width: int, classes: int) -> None:
+        super().__init__()
+        self.width, self.classes = width, classes
+        self.logits = _mlp(hidden, embedding, classes * width)
+
+    def forward(self, states: Tensor, rows: Array, lengths: Ints) -> Tensor:
+        """[rows]: the loss of the first `lengths` entries of each row."""
+        logits = self.logits(states).unflatten(1, (self.classes, self.width))
+        losses = functional.cross_entropy(logits, _like(states, rows).long(), reduction="none")
+        return (losses * _like(states, np.arange(self.width) < lengths[:, None])).sum(1)
+
+    def writer(self, choose: Chooser) -> RowWriter:
+        def write(states: Tensor, entries: int) -> Tensor:
+            logits = self.logits(states).unflatten(1, (self.classes, self.width))
+            return choose(logits[:, :, :entries].transpose(1, 2))
+
+        return write
+
+
+class DependentEntries(nn.Module):
+    """GraphRNN: the graph state starts an edge GRU, which reads each entry to give the next."""
+
+    def __init__(self, hidden: int, embedding: int, classes: int, options: GraphRNNOptions) -> None:
+        super().__init__()
+        size, inputs, self.layers = options.edge_hidden, options.edge_embedding, options.layers
+        self.classes = classes
+        # Starting every layer, not the first alone, spares the state a long way to the output.
+        self.start = _mlp(hidden, embedding, self.layers * size)
+        self.tokens = nn.Parameter(torch.randn(classes + 1, inputs))  # the last opens a row
+        self.gru = RaggedGRU(inputs, size, self.layers, options.kernel != "torch")
+        self.logits = _mlp(size, inputs, classes)
+
+    def forward(self, states: Tensor, rows: Array, lengths: Ints) -> Tensor:
+        """[rows]: the loss of the first `lengths` entries of each row."""
+        entries = rows[np.arange(rows.shape[1]) < lengths[:, None]]  # [entries of all rows]
+        previous = np.roll(entries, 1)
+        previous[lengths.cumsum() - lengths] = self.classes
+        # A product with one-hot rows has a far quicker backward pass than indexing has.
+        one_hot = np.eye(self.classes + 1, dtype=np.float32).take(previous, axis=0)
+        inputs = _like(states, one_hot) @ self.tokens
+        outputs = self.gru(inputs, lengths, self._initial(states))  # [entries, edge_hidden]
+        logits = self.logits(outputs).T[None]  # softmax is slow along a short last axis
+        losses = functional.cross_entropy(
+            logits, _like(states, entries).long()[None], reduction="none"
+        )
+        return states.new_zeros(len(rows)).index_add(0, _like(states, owners(lengths)), losses[0])
+
+    def writer(self, choose: Chooser) -> RowWriter:
+        step = self.gru.stepper()
+
+        def write(states: Tensor, entries: int) -> Tensor:
+            state = self._initial(states)
+            row = [torch.full((len(states),), self.classes, device=states.device)]
+            for _ in range(entries):
+                row.append(choose(self.logits(step(self.tokens.index_select(0, row[-1]), state))))
+            return torch.stack(row[1:], dim=1)
+
+        return write
+
+    def _initial(self, states: Tensor) -> Tensor:
+        initial: Tensor = self.start(states)
+        return initial.view(len(states), self.layers, self.gru.stack.hidden_size)
+
+
+class Network(nn.Module):
+    def __init__(self, options: GraphRNNOptions, edge_gru: bool, width: int, classes: int) -> None:
+        super().__init__()
+        hidden, embedding = options.hidden, options.embedding
+        assert hidden and embedding, "the spec settles the sizes"
+        self.width, self.classes = width, classes
+        self.embed = nn.Linear(width * (classes - 1), embedding)
+        self.gru = RaggedGRU(embedding, hidden, options.layers, options.kernel != "torch")
+        self.stop = nn.Linear(hidden, 1)
+        self.next_row = (
+            DependentEntries(hidden, embedding, classes, options)
+            if edge_gru
+            else IndependentEntries(hidden, embedding, width, classes)
+        )
+
+    def read(self, rows: Tensor) -> Tensor:
+        """Rows [nodes, width] of classes to the graph GRU's inputs [nodes, embedding]."""
+        links = torch.cat([rows == link for link in range(1, self.classes)], dim=1)
+        return torch.relu(self.embed(links.float()))
+
+    def forward(self, sequences: NamedArrays, rng: object = None) -> Tensor:
+        """[graphs]: the negative log-likelihood of each sequence."""
+        sizes, rows, here = sequences["sizes"], sequences["rows"], self.stop.weight
+        position, graph = ranges(0, sizes), owners(sizes)
+        is_last = position + 1 == sizes[graph]
+        states = self.gru(self.read(_like(here, rows)), sizes, self.gru.zero_state(len(sizes)))
+        losses = functional.binary_cross_entropy_with_logits(
+            self.stop(states)[:, 0], _like(here, is_last.astype(np.float32)), reduction="none"
+        )  # [nodes]
+        going_on = np.flatnonzero(~is_last)
+        index = _like(here, going_on)
+        lengths = np.minimum(position[going_on] + 1, self.width)
+        row_losses = self.next_row(states.index_select(0, index), rows[going_on + 1], lengths)
+        losses = losses.index_add(0, index, row_losses)
+        return losses.new_zeros(len(sizes)).index_add(0, _like(here, graph), losses)

@@ -1,0 +1,19 @@
+"""Builds an orderer and a codec for given graphs, as fitting does."""
+
+import numpy as np
+
+from ggen import CodecSpec, OrdererSpec
+from ggen.orderings import Orderings
+from ggen.pipeline.setup import profile_of
+from ggen.plan import Plan
+from ggen.registry import plugins
+
+
+def assemble(graphs, orderer, codec, **codec_options):
+    orderer, codec = plugins().find(OrdererSpec, orderer), plugins().find(CodecSpec, codec)
+    profile = profile_of(graphs, Plan(None, orderer, codec))
+    orderings = Orderings(graphs, profile, orderer.build(orderer.options()), orderer.name)
+    options = codec.options(**codec_options)
+    if codec.settle:
+        options = codec.settle(options, orderings, np.random.default_rng(0))
+    return orderings, codec.build(options, profile)
