@@ -1,6 +1,7 @@
 """The squared maximum mean discrepancy (Gretton et al., 2012), its interval and its test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import hypot
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,10 @@ class Mmd:
         return self.split, len(self.space.points) - self.split
 
     def estimate(self) -> tuple[float, tuple[float, float] | None]:
-        """The value, and a 95% jackknife interval if each side has three graphs or more."""
+        """The value, and a 95% jackknife interval if each side has three graphs or more.
+
+        The interval is for the true MMD², so around a biased value it reaches down by the bias.
+        """
         m, n = self.sizes
         sums = self._product(np.eye(2).repeat([m, n], axis=0))
         (x_to_x, x_to_y), (y_to_x, y_to_y) = sums[:m].T, sums[m:].T
@@ -39,8 +43,12 @@ class Mmd:
         without_x = self._from_sums(xx - 2 * x_to_x + 1, yy, xy - x_to_y, m - 1, n)
         without_y = self._from_sums(xx, yy - 2 * y_to_y + 1, xy - y_to_x, m, n - 1)
         margin = Z_95 * float(np.sqrt((m - 1) * without_x.var() + (n - 1) * without_y.var()))
-        low = value - margin if self.unbiased else min(value, max(value - margin, 0.0))
-        return value, (low, value + margin)
+        low = float(replace(self, unbiased=True)._from_sums(xx, yy, xy, m, n)) - margin
+        # The variance grows with the true value, so a low estimate understates its own margin.
+        # As in Wilson's interval, the upper end takes the variance that would hold there.
+        growth = margin**2 / (2 * max(value, margin)) if margin else 0.0
+        high = value + growth + hypot(margin, growth)
+        return value, (low if self.unbiased else min(value, max(low, 0.0)), high)
 
     def p_value(self, value: float, permutations: int, rng: np.random.Generator) -> float:
         """How often dealing the graphs out afresh gives `value` or more, this deal included."""

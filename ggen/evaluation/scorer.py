@@ -14,7 +14,7 @@ from ggen.evaluation.mmd import Mmd
 from ggen.evaluation.results import Evaluation, LeftOut, Score
 from ggen.evaluation.selection import Metric, Selection, metric_names
 from ggen.evaluation.trial import Trial, distance_of
-from ggen.facts import meaning
+from ggen.facts import DIRECTED, meaning
 from ggen.graphs import Graphs
 from ggen.notes import counted, note, warn
 from ggen.options import by_stage
@@ -22,6 +22,8 @@ from ggen.seeds import stream
 from ggen.specs import CheckSpec, MetricSpec
 
 ENOUGH_GRAPHS = 100
+_MEDIANS = 10
+"""At one median the kernel saturates, and a very bad generator scores no worse than a bad one."""
 
 
 class Scorer:
@@ -129,7 +131,7 @@ class Scorer:
         if metric not in self._medians:
             self._medians[metric] = Space.of(reference, distance_of(metric)).median_distance()
         if median := self._medians[metric]:
-            return median, "median distance within the reference"
+            return _MEDIANS * median, f"{_MEDIANS} times the median distance within the reference"
         return metric.spec.unit, "the metric's unit, as the reference does not vary"
 
     def _comparable(self, source: Any, role: str) -> Graphs:
@@ -216,6 +218,9 @@ def _warnings(trial: Trial, scores: Mapping[str, Score]) -> Iterator[str]:
             f"Too few graphs to judge small differences: {' and '.join(few)}. "
             f"Use {ENOUGH_GRAPHS} or more on each side."
         )
+    sees_direction = any(DIRECTED in metric.spec.needs for metric in trial.selection.descriptors)
+    if trial.reference.directed and not sees_direction and not trial.selection.named:
+        yield "These statistics ignore the direction of edges; the default protocol does not."
     if dropped := " or ".join(map(meaning, trial.dropped_labels)):
         yield f"Generated graphs without {dropped} count as wrongly labelled, but not as new."
     for name, score in scores.items():

@@ -148,7 +148,7 @@ def _title(results: Sequence[Evaluation]) -> str:
 def _notes(results: Sequence[Evaluation]) -> Iterator[str]:
     scores = [score for result in results for score in result.metrics.values()]
     if len(results) > 1 and any(map(_margin, scores)):
-        yield "± is the margin of the 95% interval."
+        yield "± is the wider side of the 95% interval."
     if any(score.floor is not None for score in scores):
         yield "The floor is what real graphs score."
     yield from dict.fromkeys(

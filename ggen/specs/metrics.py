@@ -37,7 +37,7 @@ class MetricOptions(Options, frozen=True):
     ] = "rational"
     sigma: Annotated[
         Annotated[float, Meta(ge=1e-100, le=1e100)] | None,
-        Meta(description="Bandwidth. Default: the protocol's, or the reference's median distance."),
+        Meta(description="Bandwidth. Default: the protocol's, or one taken from the reference."),
     ] = None
     estimator: Annotated[
         Estimator, Meta(description="unbiased or biased, unless the protocol sets it.")

@@ -130,7 +130,7 @@ def test_a_plugin_adds_a_descriptor_a_check_and_a_protocol(cli, files, tmp_path,
     flags = ("--plugin", "mine.py", "--protocol", "mine", "-o", "size.estimator=biased", "--json")
     result = json.loads(cli("evaluate", *files, *flags).stdout)
     settings = result["metrics"]["size"]["settings"]
-    assert [settings[key] for key in ("by", "sigma", "kernel")] == [2, 2, "laplace"]
+    assert [settings[key] for key in ("by", "sigma", "kernel")] == [2, 20, "laplace"]
     assert settings["estimator"] == "biased"
     assert "small" in result["metrics"]["validity"]["settings"]["checks"]
     assert "not finite" in result["left_out"]["broken"]

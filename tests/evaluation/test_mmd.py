@@ -46,7 +46,15 @@ def test_the_interval_is_the_jackknife():
     without_y = [plain_mmd(x, np.delete(y, i, 0)) for i in range(6)]
     margin = 1.959964 * np.sqrt(8 * np.var(without_x) + 5 * np.var(without_y))
     value, interval = Mmd(Space(np.vstack([x, y])), 9, "rational", 1.0, True).estimate()
-    assert interval == pytest.approx((value - margin, value + margin))
+    assert interval[0] == pytest.approx(value - margin)
+    assert value + margin < interval[1] < value + 1.62 * margin
+
+
+def test_the_interval_of_a_biased_value_allows_for_the_bias():
+    points = np.random.default_rng(0).random((40, 50))
+    value, (low, high) = Mmd(Space(points), 20, "laplace", 1.0, False).estimate()
+    assert low == 0
+    assert 0.09 < value < high
 
 
 def test_the_p_value_approaches_that_of_all_deals():

@@ -62,7 +62,7 @@ def test_odd_graphs_are_scored_and_never_skipped(random_graphs, protocol, kind):
     faithful = ggen.evaluate(real, real, protocol=protocol)
     diluted = ggen.evaluate(real, real + odd, protocol=protocol)
     assert diluted.graphs["generated"] == 24
-    assert diluted["degree"].value > faithful["degree"].value + 0.01
+    assert diluted["degree"].value > faithful["degree"].value + 0.005
     for reference, generated in ((real, odd), (odd, real), (odd, odd)):
         result = ggen.evaluate(reference, generated, train=odd, protocol=protocol)
         assert not result.left_out

@@ -61,8 +61,10 @@ def test_reversing_out_trees_shows():
     result = ggen.evaluate(trees[:40], [tree.reverse() for tree in trees[40:]])
     assert result["degree"].interval[0] < 0
     for name in ("in-degree", "out-degree", "triads", "sources", "sinks"):
-        assert result[name].interval[0] > 0.2
+        assert result[name].interval[0] > 0.1
     assert result["detection"].value == 1
+    assert "ignore the direction" not in str(result)
+    assert "ignore the direction" in str(ggen.evaluate(trees, trees, protocol="graphrnn"))
 
 
 def test_labels_in_the_wrong_places_show_in_pairs_but_not_in_frequencies():

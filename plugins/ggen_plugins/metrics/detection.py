@@ -34,7 +34,7 @@ def detection(trial: Trial, options: DetectionOptions) -> Score:
     settings = {
         "classifier": "ridge regression on each descriptor, chosen without the held-out graphs",
         "folds": _FOLDS,
-        "interval": "95% Wilson",
+        "interval": "95% Wilson, on half the count",
         "meaning": "Detection runs from 0 (a classifier cannot tell them from real graphs) to 1.",
     }
     # A descriptor has given nothing away while chance explains the score.
@@ -60,7 +60,8 @@ def _verdict(trial: Trial, graphs: Graphs, options: DetectionOptions) -> _Verdic
     # Each fold is judged by the descriptor that did best without it.
     chosen = hits[merits.argmax(axis=0)[folds], np.arange(len(rows))]
     accuracy = float(chosen[is_real].mean() + chosen[~is_real].mean()) / 2
-    low, high = wilson_interval(accuracy, 4 / (1 / len(real) + 1 / len(other)))
+    # Each pair of folds trains on one another, which doubles the variance: count half the graphs.
+    low, high = wilson_interval(accuracy, 2 / (1 / len(real) + 1 / len(other)))
     value, low, high = (max(2 * share - 1, 0.0) for share in (accuracy, low, high))
     return _Verdict(value, (low, high), list(features)[merits.sum(axis=1).argmax()])
 

@@ -38,7 +38,7 @@ class PathOptions(MetricOptions, frozen=True):
     work: Annotated[
         float,
         Meta(gt=0, le=1e18, description="Steps for each graph, beyond which paths are sampled."),
-    ] = 1e9
+    ] = 3e8
 
 
 class ColourOptions(MetricOptions, frozen=True):

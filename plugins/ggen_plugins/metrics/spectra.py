@@ -56,7 +56,9 @@ def laplacian(graph: Graphs) -> Floats:
 
 
 def _normalised_entries(graph: Graphs) -> Floats:
-    return np.power(graph.degrees[graph.sources] * graph.degrees[graph.indices], -0.5)
+    degrees = graph.degrees.astype(np.float64)
+    products: Floats = degrees[graph.sources] * degrees[graph.indices]
+    return products**-0.5
 
 
 def _estimate_below(graph: Graphs, edges: Floats) -> Floats:
