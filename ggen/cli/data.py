@@ -1,8 +1,14 @@
 """Commands that look at and convert graph files."""
 
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
 import click
 
 from ggen.cli import flags
+from ggen.notes import counted, note
+from ggen.options import by_stage
 
 reading_flags = flags.together(
     click.option("--format", help="The format to read, where the suffix does not tell it."),
@@ -13,5 +19,125 @@ reading_flags = flags.together(
     ),
     click.option("--encoding", help="The text encoding, if not UTF-8, UTF-16 or Windows-1252."),
 )
+_data_flags = flags.together(reading_flags, flags.options, flags.seed, flags.general)
+_LABELS_SHOWN = 8
 
-COMMANDS: tuple[click.Command, ...] = ()
+
+def _reading(given: dict[str, Any]) -> dict[str, Any]:
+    """The values of `_data_flags` as the keywords of `ggen.read`."""
+    return given | {"options": by_stage(given["options"], ("data",))["data"]}
+
+
+@click.command()
+@click.argument("data")
+@flags.as_json
+@_data_flags
+def inspect(data: str, as_json: bool, **given: Any) -> None:
+    """Describe the graphs of a data set, a file or a folder, and how they were read."""
+    from ggen.data import summary
+    from ggen.data.source import printable
+
+    found = summary.inspect(data, **_reading(given))
+    if as_json:
+        flags.print_json(found)
+        return
+    for title, text in _summary_rows(found):
+        click.echo(f"{title:<12} {printable(text)}")
+
+
+@click.command()
+@click.argument("data")
+@click.argument("file")
+@click.option("--to", metavar="FORMAT", help="The format to write, where FILE does not tell it.")
+@click.option("--lossy", is_flag=True, help="Allow a format that cannot hold everything.")
+@flags.force
+@_data_flags
+def convert(data: str, file: str, to: str | None, lossy: bool, force: bool, **given: Any) -> None:
+    """Write DATA in the format of FILE. A FILE that ends in a slash becomes a folder."""
+    from ggen.data import check_writable, read, write
+    from ggen.data.locating import format_by_suffix
+
+    is_told = not Path(data).is_file() or format_by_suffix(Path(data))
+    if to is None and is_told and not format_by_suffix(Path(file)):
+        # Only the format of FILE is in doubt, so that is what --format must mean.
+        to, given["format"] = given["format"], None
+    check_writable(file, format=to, force=force)
+    graphs = read(data, **_reading(given))
+    write(graphs, file, format=to, lossy=lossy, force=force)
+    note(f"Wrote {counted(len(graphs), 'graph')} to {file}.")
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True)
+@click.option("--out", required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
+@click.option("--count", type=click.IntRange(min=1), default=6, help="Of each DATA. Default: 6.")
+@flags.force
+@_data_flags
+def draw(data: tuple[str, ...], out: str, count: int, force: bool, **given: Any) -> None:
+    """Draw graphs chosen at random from each DATA, one set above the other."""
+    from ggen.data import read
+    from ggen.report import pictures
+
+    pictures.check_drawable(out, force)
+    sets = {name: read(name, **_reading(given)) for name in data}
+    pictures.draw(sets, out, count=count, seed=given["seed"], force=force)
+    note(f"Wrote {out}.")
+
+
+def _summary_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    count, directed = found["graphs"], found["directed"]
+
+    def among(number: int) -> str:
+        return "" if number == count else f" (in a sample of {counted(number, 'graph')})"
+
+    splits = ", ".join(f"{name} {size:,}" for name, size in (found["splits"] or {}).items())
+    yield "read as", ", ".join(found["read_as"])
+    yield (
+        "graphs",
+        f"{count:,} {'directed' if directed else 'undirected'}" + f" ({splits})" * bool(splits),
+    )
+    if not count:
+        return
+    for noun in ("nodes", "edges"):
+        each = f"; {_spread(found[f'{noun}_per_graph'])} in a graph" if count > 1 else ""
+        yield noun, f"{found[noun]:,}{each}"
+    if found["degree"]:
+        yield (
+            "degree",
+            f"{_spread(found['degree'])}; {counted(found['isolated_nodes'], 'isolated node')}",
+        )
+    yield "connected", f"{found['connected_graphs']:,} of {count:,}" + ", weakly" * directed
+    cycle = f"; {found['cycle']}" if found["cycle"] else ""
+    yield "acyclic", f"{found['acyclic_graphs']:,} of {count:,}{cycle}"
+    for key in ("node_labels", "edge_labels", "classes"):
+        yield key.replace("_", " "), _labels(found[key])
+    yield (
+        "duplicates",
+        f"{found['duplicates']:,} isomorphic to another{among(found['duplicates_among'])}",
+    )
+    widths = ", ".join(f"{name} {width:,}" for name, width in found["band_width"].items())
+    yield (
+        "band width",
+        widths + among(found["band_width_among"]) if widths else "not measured at this size",
+    )
+    for name, failure in found["failed_orderers"].items():
+        yield "", f"the orderer '{name}' failed: {failure}"
+    for number, message in enumerate(found["notes"]):
+        yield "" if number else "in reading", message
+
+
+def _spread(spread: dict[str, float]) -> str:
+    if spread["min"] == spread["max"]:
+        return f"{spread['min']:,}"
+    return f"{spread['min']:,} to {spread['max']:,} (mean {spread['mean']:,.1f})"
+
+
+def _labels(labels: dict[str, Any] | None) -> str:
+    if labels is None:
+        return "none"
+    commonest = list(labels["commonest"].items())[:_LABELS_SHOWN]
+    shown = ", ".join(f"'{text[:30]}' ({count:,})" for text, count in commonest)
+    return f"{labels['distinct']:,}: {shown}{', ...' * (labels['distinct'] > _LABELS_SHOWN)}"
+
+
+COMMANDS = (inspect, convert, draw)

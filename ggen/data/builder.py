@@ -103,11 +103,10 @@ class Builder:
             values = (attributes.get(key) for attributes in graph.nodes.values())
             names = dict.fromkeys(str(value) for value in values if value is not None)
             if len(names) == len(graph.nodes):
+                self._source.findings.used.setdefault("usual name", key)
                 return list(names)
         if chosen is not None:
-            cause = (
-                f"the attribute {quoted(chosen)} is missing or repeated, so it cannot name nodes"
-            )
+            cause = f"{quoted(chosen)} is missing or repeated, so it cannot name the nodes"
             raise self._source.error(cause, self._line_of(graph.place))
         return list(graph.nodes)
 

@@ -90,7 +90,7 @@ class Draft:
 
 def _distinct(keys: Ints) -> Ints:
     keys.sort()
-    return keys[np.diff(keys, prepend=-1) != 0]
+    return keys.compress(np.diff(keys, prepend=-1) != 0)
 
 
 def _named_by_number(graphs: Graphs) -> bool:

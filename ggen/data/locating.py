@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ggen.data.source import Source
+from ggen.data.source import Source, listed
 from ggen.errors import GgenError, unknown
 from ggen.registry import plugins
 from ggen.specs import DatasetSpec, FormatSpec
@@ -52,10 +52,9 @@ def find_dataset(text: str, source: Source) -> tuple[DatasetSpec[Any], dict[str,
     raise GgenError(f"There is no file or folder '{text}'. {unknown('data set', text, specs)}")
 
 
-def find_files(source: Source, format: str | None) -> list[Located]:
+def find_files(source: Source, chosen: FormatSpec[Any] | None) -> list[Located]:
     """The files to read, or the folders where a format is a folder."""
     path = source.path
-    chosen = None if format is None else plugins().find(FormatSpec, format)
     if not path.exists():
         raise GgenError(f"There is no file or folder '{path}'.")
     if not path.is_dir():
@@ -75,7 +74,8 @@ def plain_name(path: Path) -> str:
 
 def format_by_suffix(path: Path) -> FormatSpec[Any] | None:
     name = plain_name(path)
-    return next((s for s in plugins().all(FormatSpec) if name.endswith(s.suffixes)), None)
+    specs = {suffix: spec for spec in plugins().all(FormatSpec)[::-1] for suffix in spec.suffixes}
+    return specs.get(max(filter(name.endswith, specs), key=len, default=""))
 
 
 def is_member(path: Path, patterns: Iterable[str]) -> bool:
@@ -106,14 +106,14 @@ def _split_folder(
         return []
     for split in ("train", "val", "test"):
         if len(rivals := [path.name for path in entries if splits[path] == split]) > 1:
-            raise source.error(f"{_listed(rivals)} each claim to be the {split} split. Keep one")
+            raise source.error(f"{listed(rivals)} each claim to be the {split} split. Keep one")
     if others := [path.name for path in entries if not splits[path]]:
-        source.note(f"Left out, as no part of the train, val or test split: {_listed(others)}.")
+        source.note(f"Left out, as no part of the train, val or test split: {listed(others)}.")
     return [
         located._replace(split=split)
         for path, split in splits.items()
         if split
-        for located in find_files(source.beside(path), chosen and chosen.name)
+        for located in find_files(source.beside(path), chosen)
     ]
 
 
@@ -121,21 +121,22 @@ def _plain_folder(
     source: Source, entries: list[Path], chosen: FormatSpec[Any] | None
 ) -> list[Located]:
     files = [path for path in entries if path.is_file()]
-    if not files and len(entries) == 1 and not entries[0].is_symlink():
-        # An archive often unpacks into a folder within a folder.
-        return find_files(source.beside(entries[0]), chosen and chosen.name)
+    # An archive often unpacks into a folder within a folder; PyTorch Geometric keeps `raw`.
+    inner = [path for path in entries if path.name != "processed"]
+    if not files and len(inner) == 1 and not inner[0].is_symlink():
+        return find_files(source.beside(inner[0]), chosen)
     if chosen is None:
         wanted = [path for path in files if format_by_suffix(path)]
     else:
         wanted = [path for path in files if plain_name(path).endswith(chosen.suffixes)] or files
     if not wanted:
-        held = f"It holds {_listed([path.name for path in entries])}" if entries else "It is empty"
+        held = f"It holds {listed([path.name for path in entries])}" if entries else "It is empty"
         raise source.error(
             f"this folder has no graph files. {held}. Name a file or a folder within it, "
             "or give --format"
         )
     if others := sorted(path.name for path in set(entries) - set(wanted)):
-        source.note(f"Left out, as not graph files: {_listed(others)}.")
+        source.note(f"Left out, as not graph files: {listed(others)}.")
     return [_locate_file(source.beside(path), chosen) for path in wanted]
 
 
@@ -158,7 +159,3 @@ def _by_signature(source: Source) -> Iterator[FormatSpec[Any]]:
     for spec in plugins().all(FormatSpec):
         if spec.signature and re.match(spec.signature, start.decode("latin-1")):
             yield spec
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

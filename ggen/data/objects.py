@@ -1,4 +1,4 @@
-"""Python objects as input: networkx graphs, matrices and PyTorch Geometric data, by duck typing."""
+"""Python objects as input: networkx graphs, matrices and PyTorch Geometric data."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
@@ -15,7 +15,7 @@ from ggen.data.settling import Piece
 from ggen.data.source import Source
 from ggen.graphs import Graphs, Labels, Splits
 
-_NETWORKX_DEFAULTS = {"node_label": "label", "edge_label": "label", "graph_class": "class"}
+_NETWORKX_USUAL = {"node_label": "label", "edge_label": "label", "graph_class": "class"}
 
 
 def parts_of(value: object, source: Source) -> dict[str, list[Piece]]:
@@ -112,17 +112,14 @@ def _array(value: Any) -> Array:
 
 
 def _from_networkx(graphs: list[Any], source: Source) -> Graphs:
-    from ggen.graphs.networkx import from_networkx
+    from ggen.graphs.networkx import attribute_names, from_networkx
 
-    holders = {
-        "node_label": (data for graph in graphs for data in graph.nodes.values()),
-        "edge_label": (d for graph in graphs for _, _, d in graph.edges(data=True)),
-        "graph_class": (graph.graph for graph in graphs),
-    }
     keys = {}
-    for option, records in holders.items():
-        present = [str(key) for key in dict.fromkeys(key for record in records for key in record)]
-        keys[option] = source.attribute(option, present, _NETWORKX_DEFAULTS[option])
+    for (option, usual), found in zip(
+        _NETWORKX_USUAL.items(), attribute_names(graphs), strict=True
+    ):
+        present = [key for key in found if isinstance(key, str)]
+        keys[option] = source.attribute(option, present, usual)
         if option == "edge_label" and "weight" in present:
             source.note(WEIGHTS_NOTE)
     return from_networkx(graphs, **keys)
@@ -144,8 +141,8 @@ def _from_pyg(data: Any, source: Source) -> Draft:
     for option, count in zip(LABEL_OPTIONS, (size, ends.shape[1], 1), strict=True):
         if (key := source.attribute(option, present)) is not None:
             labels[option] = _categories(_array(getattr(data, key)), count, key, source)
-    found = map(labels.get, LABEL_OPTIONS)
-    return Draft(np.array([size]), ends[0], ends[1], Direction.MATRIX, *found)
+    nodes, edges, classes = map(labels.get, LABEL_OPTIONS)
+    return Draft(np.array([size]), ends[0], ends[1], Direction.MATRIX, nodes, edges, classes)
 
 
 def _categories(values: Array, count: int, key: str, source: Source) -> Labels:

@@ -22,9 +22,8 @@ class PlainGraph(NamedTuple):
     def node_names(self) -> list[str]:
         return list(map(str, range(self.size))) if self.names is None else self.names
 
-    def labelled_nodes(self) -> Iterator[tuple[str, str | None]]:
-        """Each node's name and label."""
-        return zip(self.node_names(), self.node_labels or repeat(None), strict=False)
+    def labelled_nodes(self) -> Iterator[tuple[int, str | None]]:
+        return zip(range(self.size), self.node_labels or repeat(None), strict=False)
 
     def labelled_edges(self) -> Iterator[tuple[tuple[int, int], str | None]]:
         return zip(self.edges, self.edge_labels or repeat(None), strict=False)

@@ -16,7 +16,7 @@ from ggen.data.locating import Located, find_dataset, find_files
 from ggen.data.objects import parts_of
 from ggen.data.options import LABEL_OPTIONS, NONE, DataOptions
 from ggen.data.settling import Piece, settle
-from ggen.data.source import Source, quoted
+from ggen.data.source import Source, listed, quoted
 from ggen.errors import unknown
 from ggen.graphs import Graphs, Splits
 from ggen.notes import counted, note, warn
@@ -148,7 +148,7 @@ def _plan(
             dataset, implied = found
             given |= implied
         else:
-            files = find_files(source, format)
+            files = find_files(source, plugins().find(FormatSpec, format) if format else None)
     specs: list[Spec[Any]] = [dataset] if dataset else [located.spec for located in files]
     specs = list({spec.name: spec for spec in specs}.values())
     _check_keys(given, specs, source)
@@ -161,7 +161,7 @@ def _parse(kind: Any, given: Mapping[str, Any]) -> Any:
 
 
 def _check_keys(given: Mapping[str, Any], specs: list[Spec[Any]], source: Source) -> None:
-    kinds = [DataOptions, *(spec.options for spec in specs)]
+    kinds: list[type[Options]] = [DataOptions, *(spec.options for spec in specs)]
     known = [key for kind in kinds for key in kind.__struct_fields__]
     for key in given:
         if key in known:
@@ -199,22 +199,28 @@ def _read_files(plan: _Plan) -> dict[str, list[Piece]]:
 def _labelled_as_asked(parts: dict[str, Graphs], source: Source) -> dict[str, Graphs]:
     for option, field in {**LABEL_OPTIONS, "node_name": "names"}.items():
         named = getattr(source.options, option)
-        present = list(source.findings.attributes.get(option, ()))
-        shown = ", ".join(map(quoted, present[:8])) + (", ..." if len(present) > 8 else "")
         if named == NONE:
             dropped: dict[str, Any] = {field: None}
             parts = {name: replace(graphs, **dropped) for name, graphs in parts.items()}
-        elif option in source.findings.used:
-            continue
-        elif named is None and present and field != "names":
-            source.note(
-                f"Not used: {shown}; -o data.{option}=NAME reads {field.replace('_', ' ')}."
-            )
-        elif named is not None:
+        elif named is not None and option not in source.findings.used:
+            present = list(source.findings.attributes.get(option, ()))
             if present or all(getattr(graphs, field) is None for graphs in parts.values()):
                 raise source.error(
                     f"there is no attribute {quoted(named)} for data.{option}. "
-                    f"Found: {shown or 'none'}"
+                    f"Found: {listed(present) or 'none'}"
                 )
             source.note(f"The option data.{option} does not apply to this source.")
+    _mention_unused(source)
     return parts
+
+
+def _mention_unused(source: Source) -> None:
+    findings = source.findings
+    known = set(findings.used.values())
+    for option, field in LABEL_OPTIONS.items():
+        present = findings.attributes.get(option, {})
+        unused = [name for name in present if name not in known and name.lower() != "weight"]
+        known.update(present)
+        if unused and option not in findings.used and getattr(source.options, option) is None:
+            hint = f"-o data.{option}=NAME reads one as {field.replace('_', ' ')}"
+            source.note(f"Attributes not used: {listed(unused)}; {hint}.")

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -25,8 +25,8 @@ class Findings:
     notes: dict[str, None] = field(default_factory=dict)
     attributes: dict[str, dict[str, None]] = field(default_factory=dict)
     """For each option that names an attribute, those that it could name."""
-    used: set[str] = field(default_factory=set)
-    """The options whose attribute was found."""
+    used: dict[str, str] = field(default_factory=dict)
+    """The attribute that each such option has found."""
     nodes: int = 0
     edges: int = 0
 
@@ -102,7 +102,7 @@ class Source:
         folded = {name.casefold(): name for name in reversed(names)}
         for wanted in [named] if named else [option, *usual]:
             if found := (wanted if wanted in names else folded.get(wanted.casefold())):
-                self.findings.used.add(option)
+                self.findings.used[option] = found
                 return found
         return None
 
@@ -168,3 +168,8 @@ def quoted(value: object) -> str:
     """A user's value in a message: in quotes, and cut if it is long."""
     text = str(value)
     return f"'{text if len(text) <= 60 else text[:57] + '...'}'"
+
+
+def listed(values: Sequence[object], most: int = 10) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + more

@@ -1,15 +1,20 @@
 """What a writer is given: the place to write to."""
 
 import gzip
+import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from ggen.data import limits
+from ggen.data.losses import uses
 from ggen.data.source import printable
 from ggen.errors import GgenError
 from ggen.files import replacing
+from ggen.graphs import Graphs
+from ggen.notes import note
 from ggen.specs.data import Holds
 
 # Graph files shrink nearly as well as at gzip's default of 9, in a tenth of the time.
@@ -38,10 +43,35 @@ class Target:
                 yield cast("BinaryIO", compressed)
 
     def write_text(self, parts: Iterable[str]) -> None:
-        """Write UTF-8. Parts should be whole graphs or batches, since each is one write."""
         with self.open() as stream:
-            for part in parts:
-                stream.write(part.encode())
+            text = io.TextIOWrapper(stream, "utf-8", newline="")
+            try:
+                text.writelines(parts)
+            finally:
+                text.detach()
+
+    def with_same_labels(self, batches: Iterable[Graphs]) -> Iterator[Graphs]:
+        """For a format with a header: the batches, which must have the labels that it names."""
+        kinds = Holds.NODE_LABELS | Holds.EDGE_LABELS | Holds.CLASSES
+        for batch in batches:
+            if uses(batch) & kinds != self.uses & kinds:
+                raise self.error("some batches have labels that others lack. Write .jsonl")
+            yield batch
+
+    def check_dense(self, size: int) -> None:
+        """Refuse to write so many bytes of matrices that they could not be read again."""
+        if size > limits.MAX_BYTES:
+            raise self.error(
+                "these graphs are too large for a format that stores every pair of nodes. "
+                "Write .jsonl, .s6 or .mtx"
+            )
+
+    def note_if_several(self) -> None:
+        if Holds.SEVERAL_GRAPHS in self.uses:
+            note(
+                f"{self.path}: other programs expect one graph in such a file. For them, write a "
+                "folder of files: end the path with a slash and name the format."
+            )
 
     def error(self, cause: str) -> GgenError:
         return GgenError(f"{self.path}: {printable(cause)}.")

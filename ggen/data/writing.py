@@ -125,7 +125,7 @@ def _write_one(batches: Iterable[Graphs], spec: FormatSpec[Any], path: Path, sta
         if Holds.SEVERAL_GRAPHS not in spec.holds:
             raise GgenError(
                 f"{path}: the format '{spec.name}' holds one graph, and there are several. Write a "
-                f"folder of files instead: end the path with a slash and give --to {spec.name}."
+                f"folder of files instead: end the path with a slash and name the format."
             )
     writer = spec.build(spec.options()).write
     assert writer is not None

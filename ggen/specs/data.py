@@ -43,7 +43,7 @@ class Holds(Flag):
     ISOLATED_NODES = auto()
     EMPTY_GRAPHS = auto()
     SEVERAL_GRAPHS = auto()
-    EVERYTHING = 2 * SEVERAL_GRAPHS - 1
+    EVERYTHING = 2**10 - 1
 
 
 class Format(NamedTuple):

@@ -19,6 +19,17 @@ class Drawn(Options, frozen=True):
     ] = None
 
 
+class Cut(Options, frozen=True):
+    graphs: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description="How many of the ego networks to take at most, chosen at random."),
+    ] = None
+
+
+class Named(Options, frozen=True):
+    name: Annotated[str, Meta(description="The set's name in the collection, as in tu/NCI1.")] = ""
+
+
 def _from(module: str, function: str, *arguments: object, **defaults: object) -> Callable[..., Any]:
     """A `build` that imports the module only then, and passes the options by keyword."""
 
@@ -33,6 +44,9 @@ def _from(module: str, function: str, *arguments: object, **defaults: object) ->
 @hookimpl
 def ggen_datasets() -> Iterator[DatasetSpec[Any]]:
     yield from _synthetic()
+    yield from _citeseer()
+    yield from _tu()
+    yield from _published()
 
 
 def _synthetic() -> Iterator[DatasetSpec[Any]]:
@@ -68,4 +82,80 @@ def _synthetic() -> Iterator[DatasetSpec[Any]]:
         gives=_DAGS,
         priority=1,
         build=_from("citations", "simulated_ego_dags", graphs=500),
+    )
+
+
+def _citeseer() -> Iterator[DatasetSpec[Any]]:
+    yield DatasetSpec(
+        name="ego",
+        summary="Citeseer's ego networks of radius 3 with 50-399 nodes.",
+        options=Cut,
+        gives=_UNDIRECTED,
+        build=_from("citations", "citeseer_egos", 3, 50, 399),
+    )
+    yield DatasetSpec(
+        name="ego-small",
+        summary="200 of Citeseer's ego networks of radius 1 with 4-18 nodes.",
+        options=Cut,
+        gives=_UNDIRECTED,
+        build=_from("citations", "citeseer_egos", 1, 4, 18, graphs=200),
+    )
+    yield DatasetSpec(
+        name="ego-dag",
+        summary="Citeseer's 529 distinct acyclic ego networks of radius 3 with 7-30 nodes.",
+        options=Cut,
+        gives=_DAGS,
+        build=_from("citations", "citeseer_ego_dags"),
+    )
+
+
+def _tu() -> Iterator[DatasetSpec[Any]]:
+    labelled = (*_UNDIRECTED, facts.NODE_LABELS, facts.CLASSES)
+    yield DatasetSpec(
+        name="enzymes",
+        summary="600 protein structures in six classes: the TU set ENZYMES.",
+        gives=labelled,
+        build=_from("tu", "by_name", "ENZYMES"),
+    )
+    yield DatasetSpec(
+        name="protein",
+        summary="The protein structures of 100-500 nodes in the TU set DD.",
+        gives=labelled,
+        build=_from("tu", "of_sizes", "DD", 100, 500),
+    )
+    yield DatasetSpec(
+        name="mutag",
+        summary="188 molecules with atom and bond types: the TU set MUTAG.",
+        gives=(*labelled, facts.EDGE_LABELS),
+        build=_from("tu", "by_name", "MUTAG"),
+    )
+    yield DatasetSpec(
+        name="tu",
+        summary="Any set of the TUDataset collection, as tu/NAME.",
+        options=Named,
+        parameter="name",
+        build=_from("tu", "by_name"),
+    )
+
+
+def _published() -> Iterator[DatasetSpec[Any]]:
+    papers = {
+        "GDSS": ("community-small", "ego-small", "grid", "enzymes"),
+        "SPECTRE": ("planar", "sbm", "community-small-spectre"),
+        "Bergmeister et al.": ("tree",),
+        "ConStruct": ("lobster",),
+    }
+    for paper, names in papers.items():
+        for name in names:
+            yield DatasetSpec(
+                name=f"published/{name}",
+                summary=f"The exact graphs and split of {paper.rstrip('.')}.",
+                gives=_UNDIRECTED,
+                build=_from("published", "benchmark", name),
+            )
+    yield DatasetSpec(
+        name="published/tpu-tile",
+        summary="LayerDAG's validation graphs, to train on, and its test graphs.",
+        gives=(*_DAGS, facts.NODE_LABELS),
+        build=_from("published", "tpu_tile"),
     )

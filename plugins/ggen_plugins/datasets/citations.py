@@ -6,13 +6,54 @@ import numpy as np
 from numpy.random import Generator
 
 from ggen.data.cutting import ego_nodes, induced
+from ggen.data.reading import load
 from ggen.graphs import Graphs
+from ggen_plugins.datasets.downloads import Remote, fetch, on_github
 
+_CITESEER = Remote(
+    "citeseer/citeseer.cites",
+    on_github("mark-koch/graph-rnn", "3ef0b8710244ea463258fc1dc6f123922dc4df9d")
+    + "dataset/EGO/citeseer.cites",
+    "cd9730630eaaa745058c2cd2cce6b9afb79ca71278a479aebec55f4cf5eb7f30",
+)
 _PAPERS = 2000
 _RECENT_PAPERS = 300
 _REFERENCE_CHANCES = (0.2, 0.35, 0.27, 0.12, 0.06)
 """Of citing none, one, ... four papers."""
 _FOLLOW_CHANCE = 0.65
+
+
+def citeseer_egos(
+    rng: Generator, radius: int, least: int, most: int, graphs: int | None = None
+) -> Graphs:
+    network = _citeseer().undirected
+    egos = induced(
+        network, list(ego_nodes(network, range(network.node_count), radius, least, most))
+    )
+    return _some(egos, graphs, rng)
+
+
+def citeseer_ego_dags(rng: Generator, graphs: int | None = None) -> Graphs:
+    from ggen.graphs.isomorphism import isomorphism_classes
+    from ggen.graphs.structure import is_acyclic
+
+    network = _citeseer()
+    egos = induced(network, list(ego_nodes(network, range(network.node_count), 3, 7, 30)))
+    dags = egos[is_acyclic(egos)]
+    return _some(dags[np.unique(isomorphism_classes(dags), return_index=True)[1]], graphs, rng)
+
+
+def _citeseer() -> Graphs:
+    """The largest weakly connected component, without loops."""
+    from ggen.graphs.structure import component_roots
+
+    network = load(fetch(_CITESEER), format="edges", directed=True).splits.train
+    roots = component_roots(network)
+    return induced(network, [np.flatnonzero(roots == np.bincount(roots).argmax())])
+
+
+def _some(egos: Graphs, count: int | None, rng: Generator) -> Graphs:
+    return egos.take(np.sort(rng.permutation(len(egos))[:count]))
 
 
 def simulated_ego_dags(rng: Generator, graphs: int) -> Graphs:

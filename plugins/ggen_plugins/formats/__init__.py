@@ -7,18 +7,25 @@ from typing import Any
 
 from ggen import FormatSpec, Options, hookimpl
 from ggen.specs.data import Format, Holds
+from ggen_plugins.formats.options import TableOptions
 
 _STRUCTURE = Holds.UNDIRECTED | Holds.ISOLATED_NODES | Holds.EMPTY_GRAPHS | Holds.SEVERAL_GRAPHS
 _ANY_DIRECTION = Holds.DIRECTION | Holds.MUTUAL_DIRECTION
+_MATRIX = _STRUCTURE | Holds.DIRECTION
+_EDGE_TABLE = Holds.EVERYTHING & ~(Holds.NODE_LABELS | Holds.ISOLATED_NODES | Holds.EMPTY_GRAPHS)
+_COMMENTS = r"(?:\s|(?:#|//).*|/\*(?s:.*?)\*/)*+"
 
 
-def _from(module: str, read: str = "read", write: str | None = "write") -> Callable[[Any], Format]:
-    """A `build` that imports the module only then. A reader with options gets them by keyword."""
+def _from(read: str, write: str | None) -> Callable[[Any], Format]:
+    """A `build` from two names like 'module.function', each imported when it is first called."""
+
+    def call(name: str, *arguments: object, **keywords: object) -> Any:
+        module, _, function = name.rpartition(".")
+        return getattr(import_module(f"{__name__}.{module}"), function)(*arguments, **keywords)
 
     def build(options: Options) -> Format:
-        functions = vars(import_module(f"{__name__}.{module}"))
         keywords = {"options": options} if options.__struct_fields__ else {}
-        return Format(partial(functions[read], **keywords), functions[write] if write else None)
+        return Format(partial(call, read, **keywords), partial(call, write) if write else None)
 
     return build
 
@@ -29,27 +36,165 @@ def ggen_formats() -> Iterator[FormatSpec[Any]]:
         name="jsonl",
         summary="JSON Lines, one graph a line: ggen's own format.",
         suffixes=(".jsonl", ".ndjson"),
-        build=_from("jsonl"),
+        signature=r'\s*\{\s*"(n|edges|directed)"\s*:(?!.*"nodes").*\}\s*[\r\n]',
+        build=_from("jsonl.read", "jsonl.write"),
     )
+    yield from _attributed()
+    yield from _tables()
+    yield from _matrices()
+    yield from _six_bit()
+    yield FormatSpec(
+        name="pickle",
+        summary="Pickled networkx graphs or matrices, read without running any code. Not written.",
+        suffixes=(".pkl", ".pickle", ".gpickle", ".p"),
+        signature=r"\x80[\x02-\x05]|\(lp\d+\n",
+        holds=Holds.NOTHING,
+        build=_from("pickles.read", None),
+    )
+
+
+def _attributed() -> Iterator[FormatSpec[Any]]:
+    yield FormatSpec(
+        name="graphml",
+        summary="GraphML, as networkx, igraph, Gephi and yEd write it.",
+        suffixes=(".graphml", ".graphml.xml", ".graphmlz"),
+        signature=r"(?is)\s*(?=<).*<(\w+:)?graphml",
+        build=_from("graphml.read", "graphml.write"),
+    )
+    yield FormatSpec(
+        name="gml",
+        summary="The Graph Modelling Language.",
+        suffixes=(".gml",),
+        signature=rf"(?i){_COMMENTS}((creator|version)\b.*\s+)*graph\s*\[",
+        build=_from("gml.read", "gml.write"),
+    )
+    yield FormatSpec(
+        name="gexf",
+        summary="Gephi's exchange format.",
+        suffixes=(".gexf",),
+        signature=r"(?is)\s*(?=<).*<(\w+:)?gexf",
+        holds=Holds.EVERYTHING & ~Holds.CLASSES,
+        build=_from("gexf.read", "gexf.write"),
+    )
+    yield FormatSpec(
+        name="dot",
+        summary="The language of Graphviz.",
+        suffixes=(".dot", ".gv"),
+        signature=rf'(?i){_COMMENTS}(strict\s+)?(di)?graph\s*("[^"]*"|\w*)\s*\{{',
+        build=_from("dot.read", "dot.write"),
+    )
+    yield FormatSpec(
+        name="json",
+        summary="Node-link JSON, as networkx, D3 and Cytoscape write it.",
+        suffixes=(".json", ".cyjs"),
+        signature=r'\s*(\[\s*)?\{\s*"',
+        build=_from("node_link.read", "node_link.write"),
+    )
+
+
+def _tables() -> Iterator[FormatSpec[Any]]:
+    yield FormatSpec(
+        name="edges",
+        summary="An edge list: two node names a line, with any common separator.",
+        suffixes=(".edges", ".edgelist", ".el", ".txt", ".ncol", ".cites"),
+        options=TableOptions,
+        priority=1,
+        holds=_EDGE_TABLE & ~(Holds.EDGE_LABELS | Holds.CLASSES),
+        build=_from("tables.readers.read", "tables.writers.write_edges"),
+    )
+    for name in ("csv", "tsv"):
+        yield FormatSpec(
+            name=name,
+            summary=f"A {name.upper()} table of edges, or an adjacency matrix.",
+            suffixes=(f".{name}",),
+            options=TableOptions,
+            holds=_EDGE_TABLE,
+            build=_from("tables.readers.read", f"tables.writers.write_{name}"),
+        )
+    yield FormatSpec(
+        name="tables",
+        summary="A folder with edges.csv and nodes.csv.",
+        members=("*nodes.[ct]sv", "*edges.[ct]sv"),
+        options=TableOptions,
+        holds=Holds.EVERYTHING & ~Holds.EMPTY_GRAPHS,
+        build=_from("tables.readers.read_folder", "tables.writers.write_folder"),
+    )
+    yield FormatSpec(
+        name="adjlist",
+        summary="An adjacency list: a node and then its neighbours on each line. Not written.",
+        suffixes=(".adjlist",),
+        holds=Holds.NOTHING,
+        build=_from("tables.readers.read_adjacency_list", None),
+    )
+    yield FormatSpec(
+        name="tu",
+        summary="A folder in the layout of the TUDataset collection.",
+        members=(
+            "*_graph_indicator.txt",
+            "*_A.txt",
+            "*_node_labels.txt",
+            "*_edge_labels.txt",
+            "*_graph_labels.txt",
+        ),
+        holds=Holds.EVERYTHING & ~(Holds.MUTUAL_DIRECTION | Holds.NAMES | Holds.EMPTY_GRAPHS),
+        build=_from("tables.tu.read", "tables.tu.write"),
+    )
+
+
+def _matrices() -> Iterator[FormatSpec[Any]]:
+    yield FormatSpec(
+        name="matrix",
+        summary="One adjacency matrix as CSV, with or without node names.",
+        suffixes=(".matrix.csv", ".adj"),
+        options=TableOptions,
+        holds=_MATRIX & ~(Holds.SEVERAL_GRAPHS | Holds.EMPTY_GRAPHS) | Holds.NAMES,
+        build=_from("tables.readers.read_matrix", "tables.writers.write_matrix"),
+    )
+    yield FormatSpec(
+        name="mtx",
+        summary="One adjacency matrix in the Matrix Market format.",
+        suffixes=(".mtx", ".mm"),
+        signature=r"(?i)\s*%%?MatrixMarket",
+        holds=_MATRIX & ~Holds.SEVERAL_GRAPHS | _ANY_DIRECTION,
+        build=_from("tables.matrix_market.read", "tables.matrix_market.write"),
+    )
+    yield FormatSpec(
+        name="npy",
+        summary="NumPy's file of one adjacency matrix, or of a stack of equal size.",
+        suffixes=(".npy",),
+        signature=r"\x93NUMPY",
+        holds=_MATRIX & ~Holds.EMPTY_GRAPHS,
+        build=_from("arrays.read_npy", "arrays.write_npy"),
+    )
+    yield FormatSpec(
+        name="npz",
+        summary="NumPy's archive of adjacency matrices, or one sparse matrix saved by SciPy.",
+        suffixes=(".npz",),
+        holds=_MATRIX,
+        build=_from("arrays.read_npz", "arrays.write_npz"),
+    )
+
+
+def _six_bit() -> Iterator[FormatSpec[Any]]:
     yield FormatSpec(
         name="graph6",
         summary="nauty's format for undirected graphs, one a line.",
         suffixes=(".g6", ".graph6"),
-        signature=r"\s*(>>(graph6|sparse6|digraph6)<<|[:&]?[?-z|-~][?-~]*(\s*\Z|[\r\n]+[:&]?[?-~]+([\r\n]|\Z)))",
+        signature=r"\s*(>>\w+6<<|([:&]?[?-~]++\s*?([\r\n]++|\Z))++\Z)",
         holds=_STRUCTURE,
-        build=_from("graph6", write="write_graph6"),
+        build=_from("graph6.read", "graph6.write_dense"),
     )
     yield FormatSpec(
         name="sparse6",
         summary="nauty's format for sparse undirected graphs, one a line.",
         suffixes=(".s6", ".sparse6"),
         holds=_STRUCTURE,
-        build=_from("graph6", write="write_sparse6"),
+        build=_from("graph6.read", "graph6.write_sparse"),
     )
     yield FormatSpec(
         name="digraph6",
         summary="nauty's format for directed graphs, one a line.",
         suffixes=(".d6", ".digraph6"),
         holds=_STRUCTURE & ~Holds.UNDIRECTED | _ANY_DIRECTION,
-        build=_from("graph6", write="write_digraph6"),
+        build=_from("graph6.read", "graph6.write_dense"),
     )

@@ -11,7 +11,7 @@ from itertools import groupby
 import numpy as np
 
 from ggen.arrays import Array, Ints, offsets
-from ggen.data import Direction, Draft, Source, Target, limits, plain_graphs
+from ggen.data import Direction, Draft, Source, Target, plain_graphs
 from ggen.data.source import quoted
 from ggen.graphs import Graphs
 
@@ -117,21 +117,14 @@ def _width(size: int) -> int:
     return max(1, (size - 1).bit_length())
 
 
-def write_graph6(batches: Iterable[Graphs], target: Target) -> None:
+def write_dense(batches: Iterable[Graphs], target: Target) -> None:
     target.write_text(_dense_lines(batch, target) for batch in batches)
-
-
-write_digraph6 = write_graph6
 
 
 def _dense_lines(graphs: Graphs, target: Target) -> str:
     sizes = graphs.sizes.tolist()
     starts = offsets([_characters(size, graphs.directed) for size in sizes])
-    if starts[-1] > limits.MAX_BYTES:
-        raise target.error(
-            f"a graph of {max(sizes):,} nodes is too large for a format that stores every pair "
-            "of nodes. Write .s6 or .jsonl"
-        )
+    target.check_dense(starts[-1])
     sources, targets, _ = graphs.edges()
     graph = graphs.graph_of_node[sources]
     low, high = sources - graphs.node_ptr[graph], targets - graphs.node_ptr[graph]
@@ -143,7 +136,7 @@ def _dense_lines(graphs: Graphs, target: Target) -> str:
     return "".join(f"{mark}{_size(size)}{text[start:stop]}\n" for size, start, stop in bounds)
 
 
-def write_sparse6(batches: Iterable[Graphs], target: Target) -> None:
+def write_sparse(batches: Iterable[Graphs], target: Target) -> None:
     target.write_text(_sparse_line(graph.size, graph.edges) for graph in plain_graphs(batches))
 
 

@@ -11,3 +11,7 @@ def blocks(text: str, start: int = 0, size: int = 2**21) -> Iterator[tuple[int, 
         block = text[start:stop]
         yield line, block
         line, start = line + block.count("\n"), stop
+
+
+def line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1

@@ -1,0 +1,136 @@
+"""The exact files and splits that papers report on."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from ggen.arrays import offsets
+from ggen.data import read, read_splits
+from ggen.data.reading import load
+from ggen.graphs import Graphs, Labels, Splits
+from ggen_plugins.datasets.downloads import Remote, fetch, local, on_github
+
+_GDSS = on_github("harryjo97/GDSS", "24cc490e0c5b39cbd265fda33ab2bc8b528d4454")
+_EXPANSION = on_github(
+    "AndreasBergmeister/graph-generation", "462597836ac8902d0b61d67aaa88ffc1c42729c2"
+)
+_CONSTRUCT = on_github("manuelmlmadeira/ConStruct", "72f329d1dd1c0fbf8c72c976fc5cff471db1d507")
+_SPECTRE = on_github("KarolisMart/SPECTRE", "f676c0d55fe0eba2fbf10133291c9aeac89423e6")
+_LAYERDAG = on_github("Graph-COM/LayerDAG", "bc22fed6f112c3eef2e991551bb0677038df3467")
+_SPECTRE_SEED = 1234
+
+
+def _stored_split(path: Path) -> Splits:
+    train, val, test = load(path, format="pickle").splits
+    return Splits(train.unlabelled(), val and val.unlabelled(), test and test.unlabelled())
+
+
+def _first_fifth_to_test(path: Path) -> Splits:
+    graphs = _stored_split(path).train
+    return Splits(graphs[len(graphs) // 5 :], test=graphs[: len(graphs) // 5])
+
+
+def _construct_split(path: Path) -> Splits:
+    stored = _stored_split(path)
+    fifth = len(stored.train) // 5
+    return Splits(stored.train[:-fifth], stored.train[-fifth:], stored.test)
+
+
+def _spectre_split(path: Path) -> Splits:
+    import torch
+
+    graphs = read(torch.load(path, weights_only=True)[0])
+    test = round(0.2 * len(graphs))
+    train = round(0.8 * (len(graphs) - test))
+    order = torch.randperm(len(graphs), generator=torch.Generator().manual_seed(_SPECTRE_SEED))
+    return Splits(*map(graphs.take, np.split(order.numpy(), [train, len(graphs) - test])))
+
+
+_BENCHMARKS: dict[str, tuple[str, str, Callable[[Path], Splits]]] = {
+    "community-small": (
+        f"{_GDSS}data/community_small.pkl",
+        "ee0390de8ca9855e40b3a81cf0a84bfd0114a9a42ace369eb08a925e4d988157",
+        _first_fifth_to_test,
+    ),
+    "ego-small": (
+        f"{_GDSS}data/ego_small.pkl",
+        "eb1af8c3094929748a67b75c4f33ad364c1361d711c0fe14fa8c4d1681918dba",
+        _first_fifth_to_test,
+    ),
+    "grid": (
+        f"{_GDSS}data/grid.pkl",
+        "1c533398435301faaa1282993e1738069cafcc5e7662b284a3dba23cee680104",
+        _first_fifth_to_test,
+    ),
+    "enzymes": (
+        f"{_GDSS}data/ENZYMES.pkl",
+        "d1fb37bd6322be1e7ee5e324672003b2b24b9b2e496d047a42e8f5a404cde110",
+        _first_fifth_to_test,
+    ),
+    "planar": (
+        f"{_EXPANSION}data/planar.pkl",
+        "dc93ab083684935266b54d2f8362b0903363dd394d9100e8fd114f1b1216148d",
+        _stored_split,
+    ),
+    "sbm": (
+        f"{_EXPANSION}data/sbm.pkl",
+        "20254b6ddb2684466d31cb55d0ecbc7a88d34e0475fde86e947da3a59180ea65",
+        _stored_split,
+    ),
+    "tree": (
+        f"{_EXPANSION}data/tree.pkl",
+        "ad27d04dd28fb21267020c3f1e7881bbaab936e33a24cdbcc62274507748f450",
+        _stored_split,
+    ),
+    "lobster": (
+        f"{_CONSTRUCT}data/lobster/raw/lobster.pkl",
+        "8c729061107150cba892346586f8b48e7a04246154fb4f4f4bc6d70cb2bcf857",
+        _construct_split,
+    ),
+    "community-small-spectre": (
+        f"{_SPECTRE}data/community_12_21_100.pt",
+        "cf4407da67a29eb4fdf4c337b7b7ff30bc56e97a3849ff4e98b45ace0d599ee0",
+        _spectre_split,
+    ),
+}
+_TPU_TILE = {
+    "val.pth": "222b4377ed1828cbdb67ee0697af6e166e7b492ffa52f3262b3387cc25508d0a",
+    "test.pth": "461d3c26a75ab4d1098bc476b6f3eefe04789a59ffcfee953396b3c4d72803c9",
+}
+
+
+def benchmark(_: Generator, name: str) -> Splits:
+    if folder := local(f"benchmarks/{name}"):
+        return read_splits(folder)
+    address, sha256, split = _BENCHMARKS[name]
+    return split(fetch(Remote(f"originals/{address.rpartition('/')[2]}", address, sha256)))
+
+
+def tpu_tile(_: Generator) -> Splits:
+    if folder := local("dags/tpu-tile"):
+        return read_splits(folder)
+    import torch
+
+    address = f"{_LAYERDAG}data_files/tpu_tile_processed/"
+    paths = (fetch(Remote(f"originals/tpu-tile/{f}", address + f, s)) for f, s in _TPU_TILE.items())
+    train, test = (_layerdag_graphs(torch.load(path, weights_only=True)) for path in paths)
+    return Splits(train, test=test)
+
+
+def _layerdag_graphs(lists: dict[str, list[Any]]) -> Graphs:
+    sizes = list(map(len, lists["x_n_list"]))
+    first_nodes = offsets(sizes)[:-1].repeat(list(map(len, lists["src_list"])))
+    sources, targets, kinds = (
+        np.concatenate([tensor.numpy() for tensor in lists[key]])
+        for key in ("src_list", "dst_list", "x_n_list")
+    )
+    return Graphs.from_edges(
+        sizes,
+        sources + first_nodes,
+        targets + first_nodes,
+        directed=True,
+        node_labels=Labels.of(kinds.tolist()),
+    )

@@ -1,0 +1,271 @@
+"""Graphs as JSON lists of nodes and links, in the dialects of networkx, D3, Cytoscape and JGF."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+import msgspec
+
+from ggen.data import Builder, Direction, Draft, PlainGraph, Source, Target, plain_graphs
+from ggen.data.source import quoted
+from ggen.errors import GgenError
+from ggen.graphs import Graphs
+from ggen.specs.data import Holds
+from ggen_plugins.formats import records
+
+_Object: TypeAlias = dict[str, Any]
+
+_GAP = re.compile(r"(?:\s|(?://|#|```).*)*+")
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"|(?://|#|```).*|([{}])')
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_KEYWORDS = {
+    *("nodes", "vertices", "links", "edges", "adjacency", "elements", "graph", "graphs", "n"),
+    *("id", "key", "name", "source", "target", "from", "to", "directed"),
+}
+_FLAGS = {"true": True, "1": True, "false": False, "0": False, "none": None}
+_EXAMPLE = '{"nodes": [{"id": "a"}, {"id": "b"}], "edges": [{"source": "a", "target": "b"}]}'
+
+
+def read(source: Source) -> Iterator[Draft]:
+    reader = _Reader(source)
+    graphs = [graph for value in reader.values() for graph in reader.graphs_in(value, 0)]
+    if graphs and all("n" in graph and "nodes" not in graph for graph in graphs):
+        raws = [{k: msgspec.Raw(msgspec.json.encode(v)) for k, v in g.items()} for g in graphs]
+        return records.drafts(raws, reader.lines_of(graphs), source)
+    for graph in graphs:
+        reader.add(graph)
+    return reader.builder.drafts()
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._objects: list[_Object] = []
+        """In the order of their closing braces, which lets a message find an object's line."""
+        self.builder = Builder(source, lambda place: self.lines_of([place])[0])
+
+    def values(self) -> Iterator[Any]:
+        """The JSON values of the file: usually one, but several may follow each other."""
+        text, position = self._source.text, 0
+        decoder = json.JSONDecoder(object_hook=self._remember, strict=False)
+        while (gap := _GAP.match(text, position)) and gap.end() < len(text):
+            try:
+                value, position = decoder.raw_decode(text, gap.end())
+                if _SURROGATE.search(text, gap.end(), position):
+                    msgspec.json.encode(value)  # Half of a pair could be read, but never written.
+            except json.JSONDecodeError as error:
+                after_comma = text[: error.pos].rstrip().endswith(",")
+                hint = ". JSON allows no comma after the last item" * after_comma
+                raise self._source.error(
+                    f"this is not JSON: {error.msg}{hint}", error.lineno
+                ) from None
+            except (RecursionError, ValueError) as error:
+                cause = "nested past the limit" if isinstance(error, RecursionError) else error
+                raise self._source.error(f"this JSON cannot be read: {cause}") from None
+            yield value
+
+    def _remember(self, found: _Object) -> _Object:
+        for key in [k for k in found if k not in _KEYWORDS and k.strip().lower() in _KEYWORDS]:
+            if (keyword := key.strip().lower()) not in found and not isinstance(found[key], dict):
+                found[keyword] = found.pop(key)
+        self._objects.append(found)
+        return found
+
+    def lines_of(self, wanted: list[_Object]) -> list[int]:
+        text, line, previous = self._source.text, 1, 0
+        opened, closed = [], []
+        for match in _STRING_OR_BRACE.finditer(text):
+            if match[1] == "{":
+                line, previous = line + text.count("\n", previous, match.start()), match.start()
+                opened.append(line)
+            elif match[1] and opened:
+                closed.append(opened.pop())
+        lines = dict(zip(map(id, self._objects), closed, strict=False))
+        return [lines.get(id(each), 1) for each in wanted]
+
+    def _error(self, cause: str, place: _Object) -> GgenError:
+        return self._source.error(cause, self.lines_of([place])[0])
+
+    def graphs_in(self, value: Any, depth: int) -> Iterator[_Object]:
+        """The graph objects in a value, which may hold them in lists or under any keys."""
+        self._source.check_nesting(depth)
+        if isinstance(value, dict) and {"nodes", "edges", "links", "elements"} & value.keys():
+            yield value
+        elif isinstance(value, list) and value and _has_ends(value[0]):
+            yield {"edges": value}
+        elif isinstance(value, list):
+            for item in value:
+                yield from self.graphs_in(item, depth + 1)
+        elif isinstance(value, dict) and value:
+            inner = value.get("graphs", value.get("graph", list(value.values())))
+            yield from self.graphs_in(inner, depth + 1)
+        else:
+            raise self._source.error(
+                f"found {quoted(json.dumps(value))}, not a graph like {_EXAMPLE}"
+            )
+
+    def add(self, graph: _Object) -> None:
+        nodes, links = self._lists(graph)
+        settings = graph.get("options")
+        kind = settings.get("type") if isinstance(settings, dict) else None
+        directed = self._flag(graph)
+        if kind in ("directed", "undirected"):
+            directed = kind == "directed"
+        direction = Direction.UNSTATED if directed is None else Direction.of(directed)
+        own = {k: v for k, v in graph.items() if not isinstance(v, list | dict | bool)}
+        self.builder.graph(
+            direction, own | _nested(graph, "graph", "metadata", "attributes"), graph
+        )
+        ends = [self._ends(link, graph) for link in links]
+        if nodes is None:
+            nodes = list(dict.fromkeys(_text(end) for pair in ends for end in pair))
+        names = self._add_nodes(nodes, graph)
+        by_position = _are_positions(ends, nodes, names)
+        for link, pair in zip(links, ends, strict=True):
+            source, target = (names[end] if by_position else _text(end) for end in pair)
+            if isinstance(link, dict):
+                data = _attributes(link, "source", "target", "from", "to", "id", "key", "directed")
+                self.builder.edge(source, target, data, link, self._flag(link))
+            else:
+                extra = link[2] if link[2:] else {}
+                data = extra if isinstance(extra, dict) else {"weight": extra}
+                self.builder.edge(source, target, data, graph)
+
+    def _lists(self, graph: _Object) -> tuple[list[Any] | None, list[Any]]:
+        holder = graph.get("elements", graph)
+        if isinstance(holder, list):
+            edges = [element for element in holder if _has_ends(element)]
+            holder = {"nodes": [item for item in holder if not _has_ends(item)], "edges": edges}
+        if not isinstance(holder, dict):
+            raise self._error(f"a graph is like {_EXAMPLE}", graph)
+        nodes = holder.get("nodes", holder.get("vertices"))
+        if isinstance(nodes, dict):
+            nodes = [{**(v if isinstance(v, dict) else {}), "id": k} for k, v in nodes.items()]
+        links = holder.get("edges") or holder.get("links", holder.get("edges"))
+        if links is None and "adjacency" in holder:
+            links = self._adjacent_pairs(nodes, holder["adjacency"], graph)
+        if not isinstance(links, list) or not isinstance(nodes, list | None):
+            raise self._error(f'"nodes" and "edges" (or "links") must be lists: {_EXAMPLE}', graph)
+        return nodes, links
+
+    def _adjacent_pairs(self, nodes: Any, rows: Any, graph: _Object) -> list[_Object]:
+        """The links of networkx's adjacency data, which lists an undirected edge at both ends."""
+        try:
+            rank = {_text(node["id"]): number for number, node in enumerate(nodes)}
+            once = self._flag(graph) is False
+            return [
+                {**link, "source": name, "target": link["id"]}
+                for name, row in zip(rank, rows, strict=True)
+                for link in row
+                if not once or rank[name] <= rank[_text(link["id"])]
+            ]
+        except (KeyError, TypeError, ValueError):
+            raise self._error(
+                '"adjacency" must list each node\'s neighbours by "id"', graph
+            ) from None
+
+    def _add_nodes(self, nodes: list[Any], graph: _Object) -> list[str]:
+        records = [_flattened(node) if isinstance(node, dict) else {"id": node} for node in nodes]
+        key = next((key for key in ("id", "key") if any(key in node for node in records)), None)
+        if key is None:
+            names = [_text(node.get("name", number)) for number, node in enumerate(records)]
+            if len(set(names)) < len(names):
+                names = list(map(str, range(len(names))))
+        for node, record in zip(nodes, records, strict=True):
+            if key is not None and record.get(key) is None:
+                place = node if isinstance(node, dict) else graph
+                raise self._error(f'a node has no "{key}", although others do', place)
+        if key is not None:
+            names = [_text(record[key]) for record in records]
+        for name, node, record in zip(names, nodes, records, strict=True):
+            data = _attributes(record, key or "name")
+            self.builder.node(name, data, node if isinstance(node, dict) else graph)
+        return names
+
+    def _ends(self, link: Any, graph: _Object) -> tuple[Any, Any]:
+        if isinstance(link, list) and len(link) in (2, 3):
+            ends = link[:2]
+        elif isinstance(link, dict):
+            flat = _flattened(link)
+            ends = [flat.get("source", flat.get("from")), flat.get("target", flat.get("to"))]
+        else:
+            ends = [None, None]
+        # After a D3 simulation, a link holds its two nodes whole.
+        source, target = (e.get("id", e.get("name")) if isinstance(e, dict) else e for e in ends)
+        if source is None or target is None:
+            place = link if isinstance(link, dict) else graph
+            raise self._error('an edge needs a "source" and a "target"', place)
+        return source, target
+
+    def _flag(self, holder: _Object) -> bool | None:
+        word = str(holder.get("directed")).strip().lower()
+        if word not in _FLAGS:
+            raise self._error(f'"directed" is true or false, not {quoted(word)}', holder)
+        return _FLAGS[word]
+
+
+def _has_ends(value: Any) -> bool:
+    return isinstance(value, dict) and bool({"source", "from"} & _flattened(value).keys())
+
+
+def _are_positions(ends: list[tuple[Any, Any]], nodes: list[Any], names: list[str]) -> bool:
+    """Whether links count places in the list of nodes, as D3's do unless nodes have numeric ids."""
+    flat = [end for pair in ends for end in pair]
+    if not all(type(end) is int and 0 <= end < len(names) for end in flat):
+        return False
+    keyless = all(isinstance(n, dict) and not {"id", "key"} & _flattened(n).keys() for n in nodes)
+    return keyless or not any(name.isdecimal() for name in names)
+
+
+def _nested(holder: _Object, *keys: str) -> _Object:
+    inner = (holder[key] for key in keys if isinstance(holder.get(key), dict))
+    return {name: value for attributes in inner for name, value in attributes.items()}
+
+
+def _flattened(item: _Object) -> _Object:
+    """With the attributes that some dialects keep one level down."""
+    if "data" in item or "attributes" in item or "metadata" in item:
+        return _nested(item, "data", "attributes", "metadata") | item
+    return item
+
+
+def _attributes(item: _Object, *structural: str) -> _Object:
+    flat = _flattened(item).items()
+    return {k: v for k, v in flat if k not in structural and not isinstance(v, dict)}
+
+
+def _text(identifier: Any) -> str:
+    if isinstance(identifier, float) and identifier.is_integer():
+        return str(int(identifier))
+    return str(tuple(identifier) if isinstance(identifier, list) else identifier)
+
+
+def write(batches: Iterable[Graphs], target: Target) -> None:
+    """One graph as networkx's `node_link_graph` takes it; several as a list of such."""
+    several = Holds.SEVERAL_GRAPHS in target.uses
+    with target.open() as stream:
+        stream.write(b"[\n" * several)
+        for number, graph in enumerate(plain_graphs(batches)):
+            stream.write(b",\n" * bool(number) + msgspec.json.encode(_node_link(graph)))
+        stream.write(b"\n]\n" if several else b"\n")
+
+
+def _node_link(graph: PlainGraph) -> _Object:
+    def labelled(key: str, label: str | None) -> _Object:
+        return {} if label is None else {key: label}
+
+    names = graph.names or range(graph.size)
+    return {
+        "directed": graph.directed,
+        "multigraph": False,
+        "graph": labelled("graph_class", graph.graph_class),
+        "nodes": [
+            {"id": names[node], **labelled("node_label", label)}
+            for node, label in graph.labelled_nodes()
+        ],
+        "edges": [
+            {"source": names[source], "target": names[target], **labelled("edge_label", label)}
+            for (source, target), label in graph.labelled_edges()
+        ],
+    }

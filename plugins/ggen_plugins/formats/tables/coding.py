@@ -1,0 +1,72 @@
+"""Columns of text as numbers: equal texts get equal codes."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ggen.arrays import Ints
+from ggen.graphs import Labels
+from ggen_plugins.formats.tables.cells import Texts, matches, to_numpy
+
+FORMULA = re.compile(r"'*(?![+-]?\d*\.?\d+\Z)[=+@-].")
+"""What a spreadsheet would run. It is written behind an apostrophe, which reading takes off."""
+
+
+class Coded(NamedTuple):
+    codes: Ints
+    distinct: Texts
+
+    def labels(self) -> Labels:
+        distinct = Labels.of(self.distinct.to_pylist())
+        return distinct[self.codes]
+
+
+def coded(texts: Texts) -> Coded:
+    """Whole numbers are coded in ascending order, and other texts in order of appearance."""
+    if len(texts) and _are_plain_numbers(texts):
+        codes, numbers = ranked(to_numpy(texts.cast(pa.int64())))
+        return Coded(codes, pa.array(numbers).cast(pa.string()))
+    encoded = texts.dictionary_encode()
+    codes, distinct = to_numpy(encoded.indices), encoded.dictionary
+    if (respelt := _respelt(distinct)) is None:
+        return Coded(codes, distinct)
+    merged = respelt.dictionary_encode()
+    return Coded(to_numpy(merged.indices)[codes], merged.dictionary)
+
+
+def ranked(numbers: Ints) -> tuple[Ints, Ints]:
+    """As `numpy.unique` with its inverse, for numbers of 0 or more, without sorting them all."""
+    if numbers.max(initial=0) <= 2 * len(numbers):
+        present = np.zeros(numbers.max(initial=0) + 1, np.bool_)
+        present[numbers] = True
+        return (present.cumsum(dtype=np.int32) - 1)[numbers], np.flatnonzero(present)
+    encoded = pa.array(numbers).dictionary_encode()
+    distinct, ranks = np.unique(to_numpy(encoded.dictionary), return_inverse=True)
+    return ranks.astype(np.int32)[to_numpy(encoded.indices)], distinct
+
+
+def _are_plain_numbers(texts: Texts) -> bool:
+    """Whether each text is what its number prints as; '007' is a name of its own."""
+    if not texts[0].as_py().isdecimal() or not pc.all(pc.ascii_is_decimal(texts)).as_py():
+        return False
+    lengths = to_numpy(pc.binary_length(texts))
+    return bool(lengths.max() < 19 and (lengths[to_numpy(pc.starts_with(texts, "0"))] == 1).all())
+
+
+def _respelt(distinct: Texts) -> Texts | None:
+    """Each text in the one spelling that its writer meant, or None if nothing changes."""
+    if len(distinct) and matches(distinct, r"\d+(\.0)?|").all():
+        # A column with gaps comes out of pandas as 1.0, beside one that says 1.
+        whole = pc.replace_substring(distinct, ".0", "")
+        return whole if len(whole.unique()) < len(distinct) else None
+    if (
+        pc.all(pc.string_is_ascii(distinct)).as_py()
+        and not pc.any(pc.starts_with(distinct, "'")).as_py()
+    ):
+        return None
+    texts = (unicodedata.normalize("NFC", text) for text in distinct.to_pylist())
+    return pa.array([t[1:] if t[:1] == "'" and FORMULA.match(t) else t for t in texts], pa.string())

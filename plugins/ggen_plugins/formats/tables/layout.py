@@ -1,0 +1,184 @@
+"""Works out how a table is laid out: its separator, its title and its header."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ggen.data import Source
+from ggen.data.source import quoted
+from ggen.notes import counted
+from ggen_plugins.formats.options import TableOptions
+from ggen_plugins.formats.tables import headers
+from ggen_plugins.formats.tables.cells import (
+    COMMENT_MARKS,
+    NUMBER,
+    SPACE,
+    Rows,
+    read_rows,
+    split_line,
+)
+
+_SAMPLE_ROWS = 200
+_TITLE_ROWS = 30
+_MARKS = ("\t", ";", ",", "|")
+_NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}
+_LINE = re.compile(r".*\n?")
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,; ]*\n', re.IGNORECASE)
+# Marks that are no separators: in a decimal comma, a dict of attributes or a closing comment.
+_SPACED_EDGE = re.compile(rf"[^\s,;|]+ +[^\s,;|]+( +{NUMBER})*( +[{{#].*)?")
+_is_number = re.compile(NUMBER).fullmatch
+
+
+class Sheet(NamedTuple):
+    rows: Rows
+    separator: str
+    comments: list[str]
+    """Those above the first row, without their marks."""
+
+
+class Table(NamedTuple):
+    names: list[str]
+    """Of the columns. Without a header they are '1', '2', ..."""
+    rows: Rows
+    has_header: bool
+
+
+def read_sheet(source: Source, options: TableOptions) -> Sheet:
+    text = source.text
+    start = sum(len(line[0]) for line in islice(_LINE.finditer(text), options.skip_lines))
+    separator = options.separator and _NAMED_SEPARATORS.get(options.separator, options.separator)
+    if hint := _EXCEL_HINT.match(text, start):
+        separator, start = separator or hint[1], hint.end()
+    if separator is not None and (len(separator) != 1 or separator in '"\n\r'):
+        raise source.error(
+            f"{quoted(separator)} is no separator. Give one character, or tab or space"
+        )
+    comments, sample = [], []
+    for match in re.compile(r".*\S.*").finditer(text, start):
+        if not match[0].lstrip().startswith(COMMENT_MARKS):
+            sample.append(match[0][:10_000])
+        elif not sample:
+            comments.append(match[0].strip().lstrip("#% "))
+        if len(sample) == _SAMPLE_ROWS:
+            break
+    separator = separator or _guess_separator(sample)
+    return Sheet(read_rows(source, separator, start), separator, comments)
+
+
+def _guess_separator(lines: list[str]) -> str:
+    def evidence(mark: str) -> tuple[bool, int]:
+        rows = [split_line(line, mark) for line in lines if mark in line]
+        has_header = any(map(headers.find_ends, rows[:_TITLE_ROWS]))
+        return has_header, sum(len(row) > 1 for row in rows)
+
+    scores = {mark: evidence(mark) for mark in _MARKS}
+    mark = max(_MARKS, key=scores.__getitem__)
+    has_header, split_lines = scores[mark]
+    spaced = [line for line in lines if mark not in line or _SPACED_EDGE.fullmatch(line.strip())]
+    if mark == "\t" and spaced and len({len(line.split()) for line in lines}) == 1:
+        return SPACE  # Typed with tabs here and spaces there.
+    if has_header or (2 * split_lines >= len(lines) and len(spaced) < len(lines)):
+        return mark
+    return SPACE
+
+
+def find_edge_table(sheet: Sheet, options: TableOptions) -> Table:
+    rows, source = sheet.rows, sheet.rows.source
+    sample = [rows.row(index) for index in range(min(len(rows), _SAMPLE_ROWS))]
+    header = None if options.header is False else _find_header(sample, options)
+    if header is not None:
+        return _under_title(Table(sample[header], rows[header + 1 :], True), header)
+    title = next((index for index, row in enumerate(sample) if len(row) > 1), 0)
+    if options.lone_nodes:
+        title = 0
+    rows, sample = rows[title:], sample[title:]
+    width = int(rows.widths.max(initial=2))
+    for comment in reversed(sheet.comments):
+        names = split_line(comment, sheet.separator if sheet.separator in comment else SPACE)
+        if len(names) == width and headers.find_ends(names) and options.header is None:
+            return _under_title(Table(names, rows, True), title)
+    if sample and (_looks_like_header(rows, sheet) if options.header is None else options.header):
+        return _under_title(Table(sample[0], rows[1:], True), title)
+    is_text = sample and not all(map(_is_number, sample[0][:2]))
+    if is_text and options.header is None and not _recurs(sample[0][:2], rows):
+        source.note("No header was recognised, so the first row is an edge; see data.header.")
+    return _under_title(Table([str(n + 1) for n in range(width)], rows, False), title)
+
+
+def find_node_table(sheet: Sheet) -> Table:
+    rows = sheet.rows
+    for index in range(min(len(rows), _TITLE_ROWS)):
+        if headers.find(rows.row(index), headers.NODE) is not None:
+            return _under_title(Table(rows.row(index), rows[index + 1 :], True), index)
+    return Table(rows.row(0) if len(rows) else [], rows[1:], True)
+
+
+def _under_title(table: Table, title_rows: int) -> Table:
+    if title_rows:
+        table.rows.source.note(f"Passed over {counted(title_rows, 'row')} above the table.")
+    return table
+
+
+def _find_header(sample: list[list[str]], options: TableOptions) -> int | None:
+    asked = {headers.squeezed(n) for n in (options.source, options.target) if n and not n.isdigit()}
+    rows_with = Counter(cell for row in set(map(tuple, sample)) for cell in set(row))
+    for index, row in enumerate(sample[:_TITLE_ROWS]):
+        if asked and asked <= set(map(headers.squeezed, row)):
+            return index
+        if not asked and (ends := headers.find_ends(row)):
+            names = [row[end] for end in ends]
+            is_clear = {headers.stem(name) for name in names} <= headers.CLEAR_ENDS
+            is_unique = all(rows_with[name] == 1 for name in names)
+            # 'start, end' may be an edge: then rows like it come first, or name its nodes.
+            has_rows_above = any(len(above) == len(row) for above in sample[:index])
+            if (is_clear and (is_unique or not index)) or (is_unique and not has_rows_above):
+                return index
+    return None
+
+
+def _looks_like_header(rows: Rows, sheet: Sheet) -> bool:
+    """For a first row that names no known pair of columns. Where it is unclear, this refuses."""
+    first, below = (
+        rows.row(0),
+        [rows.row(index) for index in range(1, min(len(rows), _SAMPLE_ROWS))],
+    )
+    for column, name in enumerate(first):
+        values = [row[column] for row in below if len(row) > column and row[column]]
+        is_word = name[:1].isalpha() and name.lower() not in ("nan", "na", "inf", "none", "null")
+        heads_numbers = (is_word or not name) and values and all(map(_is_number, values))
+        if heads_numbers and (column > 1 or not name or not _recurs(first[:2], rows)):
+            return True
+    doubt = None
+    if all(map(_is_number, first)):
+        if _counts_the_rest(first, rows):
+            doubt = "the numbers of nodes and edges"
+    elif sheet.separator != SPACE or headers.find(first, headers.CLEAR_ENDS) is not None:
+        uses = Counter(cell for row in below for cell in row[:2])
+        stands_apart = not any(all(uses[cell] == 1 for cell in row[:2]) for row in below)
+        is_known = headers.find(first, headers.CLEAR_ENDS | headers.NO_END) is not None
+        if below and (stands_apart or is_known) and not _recurs(first[:2], rows):
+            doubt = "the names of the columns"
+    if doubt:
+        raise rows.source.error(
+            f"{quoted(' | '.join(first))} may be an edge or {doubt}. Give -o data.header=false if "
+            "it is an edge, and otherwise -o data.header=true or -o data.source=COLUMN "
+            "-o data.target=COLUMN",
+            int(rows.lines[0]),
+        )
+    return False
+
+
+def _recurs(names: Sequence[str], rows: Rows) -> bool:
+    below = rows[1:].columns(0, 1)
+    return any(below.index(name).as_py() >= 0 for name in names)
+
+
+def _counts_the_rest(first: list[str], rows: Rows) -> bool:
+    """Whether the row is 'nodes edges', as programming contests and some solvers begin a file."""
+    if len(first) != 2 or first[1] != str(len(rows) - 1) or len(rows) < 4:
+        return False
+    names = set(rows[1:].columns(0, 1).unique().to_pylist())
+    numbers = [int(name) for name in (first[0], *names) if name.isdecimal() and len(name) < 19]
+    return len(numbers) > len(names) and numbers[0] == max(numbers) >= len(names)
