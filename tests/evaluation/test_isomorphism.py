@@ -43,6 +43,18 @@ def cone(graph):
     return nx.full_join(graph, nx.empty_graph(["apex"]))
 
 
+def cai_furer_immerman(base, twisted):
+    """Colour refinement cannot tell the twisted graph from the plain one."""
+    graph = nx.Graph()
+    for node in base:
+        for chosen in ((), *combinations(base[node], 2)):
+            graph.add_edges_from(((node, chosen), (node, far, far in chosen)) for far in base[node])
+    for index, (u, v) in enumerate(base.edges):
+        flip = twisted and index == 0
+        graph.add_edges_from(((u, v, bit), (v, u, bit != flip)) for bit in (False, True))
+    return graph
+
+
 ROOK = nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4))
 SHRIKHANDE = nx.Graph(
     ((x, y), ((x + dx) % 4, (y + dy) % 4)) for x, y in ROOK for dx, dy in ((0, 1), (1, 0), (1, 1))
@@ -78,6 +90,7 @@ def test_regular_digraphs_with_labelled_edges():
     "family",
     [
         lambda: [ROOK, SHRIKHANDE],
+        lambda: [cai_furer_immerman(nx.petersen_graph(), twisted) for twisted in (False, True)],
         lambda: [cone(nx.disjoint_union_all([ROOK] * k + [SHRIKHANDE] * (4 - k))) for k in (1, 2)],
         lambda: [cycles(*[3] * 2 * k, *[6] * (200 - k)) for k in (99, 100)],
         lambda: [cone(cycles(*[3] * 2 * k, *[6] * (10 - k))) for k in (4, 5)],
