@@ -5,6 +5,7 @@ vectorises short loops poorly. LLVM maps these vectors onto whatever registers t
 Nothing here checks bounds, and the last axis of every array must be contiguous.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias, cast
@@ -16,6 +17,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from ggen.arrays import Floats
 from ggen.compiled import Function, inlined
 
 WIDTH = 16
@@ -58,9 +60,9 @@ def padded(size: int, multiple: int = WIDTH) -> int:
     return -(-size // multiple) * multiple
 
 
-def aligned(*shape: int) -> np.ndarray[Any, np.dtype[np.float32]]:
+def aligned(*shape: int) -> Floats:
     """An uninitialised array in which no vector straddles two cache lines."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     memory = np.empty(size + WIDTH, np.float32)
     skip = -memory.ctypes.data // memory.itemsize % WIDTH
     return memory[skip : skip + size].reshape(shape)
@@ -149,6 +151,22 @@ def where_greater(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> A
     return _VECTOR(left, right, then, otherwise), emit
 
 
+@_intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of a vector's elements."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        sums, half = values[0], WIDTH // 2
+        while half:
+            lanes = ir.VectorType(cgutils.int32_t, half)
+            low, high = (lanes(list(range(first, first + half))) for first in (0, half))
+            halves = (builder.shuffle_vector(sums, sums, chosen) for chosen in (low, high))
+            sums, half = builder.fadd(*halves), half // 2
+        return builder.extract_element(sums, cgutils.int32_t(0))
+
+    return types.float32(_VECTOR), emit
+
+
 def _define_arithmetic(instruction: str, *operators: Callable[..., Any]) -> None:
     @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
@@ -220,12 +238,29 @@ def _emit_block(
         factors = [right.vector(inner.index, column) for column in columns]
         for row, row_sums in zip(rows, sums, strict=True):
             scale = _broadcast(builder, left.scalar(row, inner.index))
-            for factor, total in zip(factors, row_sums, strict=True):
+            for factor, cell in zip(factors, row_sums, strict=True):
                 term = builder.fmul(scale, factor, flags=_FUSE)
-                builder.store(builder.fadd(builder.load(total), term, flags=_FUSE), total)
+                builder.store(builder.fadd(builder.load(cell), term, flags=_FUSE), cell)
     for row, row_sums in zip(rows, sums, strict=True):
-        for column, total in zip(columns, row_sums, strict=True):
-            out.put(row, column, builder.load(total))
+        for column, cell in zip(columns, row_sums, strict=True):
+            out.put(row, column, builder.load(cell))
+
+
+@inlined
+def fill(matrix: Floats, number: float) -> None:
+    for row in range(len(matrix)):
+        for at in range(0, matrix.shape[1], WIDTH):
+            store(matrix, row, at, splat(number))
+
+
+@inlined
+def add_column_sums(sums: Floats, row: int, matrix: Floats) -> None:
+    """`sums[row] += matrix.sum(axis=0)`."""
+    for at in range(0, sums.shape[1], WIDTH):
+        column_sums = load(sums, row, at)
+        for each in range(len(matrix)):
+            column_sums += load(matrix, each, at)
+        store(sums, row, at, column_sums)
 
 
 @inlined

@@ -27,8 +27,8 @@ _VALIDATION_BATCHES = 8
 def train(job: TrainingJob, build: Callable[[], nn.Module]) -> NamedArrays:
     """Train the network that `build` makes, and return its best weights.
 
-    Called with a codec's sequences and a random generator, the network gives each sequence's
-    negative log-likelihood, or an unbiased estimate of it.
+    Called with a codec's sequences and a random generator, the network gives their negative
+    log-likelihoods, or an unbiased estimate of the mean of these.
     """
     return _Trainer(job, build).run()
 
@@ -69,15 +69,15 @@ class _Trainer:
         # A stream for each step is all the random state that resuming needs.
         rng = stream(job.seed, "step", progress.step)
         size = job.options.batch_size
-        loss = self._losses(rng.choice(pool, size, replace=len(pool) < size), rng).mean()
+        loss = self._loss(rng.choice(pool, size, replace=len(pool) < size), rng)
         rate = job.options.learning_rate * self.schedule.rate(progress)
         self.optimiser.step(loss, rate, progress.step)
         progress.step += 1
         progress.loss_sum += self._finite(loss.item())
 
-    def _losses(self, chosen: Ints, rng: np.random.Generator) -> Tensor:
+    def _loss(self, chosen: Ints, rng: np.random.Generator) -> Tensor:
         losses: Tensor = self.network(self.job.examples.batch(chosen, rng), rng)
-        return losses
+        return losses.mean()
 
     def _take_in_validation_graphs(self) -> None:
         """Nothing guards against overfitting from here on, so start from the best weights."""
@@ -94,7 +94,8 @@ class _Trainer:
         loss = self._validation_loss() if held_out else None
         progress.history.append(Measurement(progress.step, progress.seconds, training_loss, loss))
         if loss is None or progress.best_loss is None or loss < progress.best_loss:
-            progress.best_step, progress.best_loss = progress.step, loss
+            progress.best_step = progress.step
+            progress.best_loss = progress.best_loss if loss is None else loss
             self.optimiser.copy("average", "best")
         self.schedule.observe(progress, training_loss if loss is None else loss)
 
@@ -107,7 +108,7 @@ class _Trainer:
         batches = np.array_split(chosen, min(_VALIDATION_BATCHES, len(chosen)))
         self.network.eval()
         with torch.no_grad(), self.optimiser.using("average"):
-            total = sum(self._losses(batch, rng).sum().item() for batch in batches)
+            total = sum(len(batch) * self._loss(batch, rng).item() for batch in batches)
         self.network.train()
         return self._finite(total / len(chosen))
 

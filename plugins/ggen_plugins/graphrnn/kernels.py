@@ -13,7 +13,18 @@ Padded units have zero weights and stay zero. A tile is as long as its first, lo
 
 from ggen.arrays import Floats, Ints
 from ggen.compiled import inlined
-from ggen.simd import ROWS, WIDTH, kernel, load, product, sigmoid, splat, store, tanh
+from ggen.simd import (
+    ROWS,
+    WIDTH,
+    add_column_sums,
+    fill,
+    kernel,
+    load,
+    product,
+    sigmoid,
+    store,
+    tanh,
+)
 
 LANES = ROWS
 CHUNK = 16
@@ -93,7 +104,7 @@ def backward(
             _gather(tile, starts, lengths, inputs, initial, tile_states)
             _run_tile(columns, biases, tile_states, tile_gates, sums)
         for step in range(steps + 1):
-            _clear(flow[step])
+            fill(flow[step], 0)
         for lane, sequence in enumerate(tile):
             for step in range(lengths[sequence] if sequence >= 0 else 0):
                 _copy(flow[step + 1, lane], output_grads[starts[sequence] + step])
@@ -116,22 +127,15 @@ def _copy(target: Floats, source: Floats) -> None:
         target[at] = source[at]
 
 
-@inlined
-def _clear(matrix: Floats) -> None:
-    for row in range(len(matrix)):
-        for at in range(0, matrix.shape[1], WIDTH):
-            store(matrix, row, at, splat(0))
-
-
 @kernel
 def _gather(
     tile: Ints, starts: Ints, lengths: Ints, inputs: Floats, initial: Floats, states: Floats
 ) -> None:
     """Lay a tile's inputs and initial states into `states`, padded with zeros."""
     for step in range(1, len(states)):
-        _clear(states[step, 0])
+        fill(states[step, 0], 0)
     for layer in range(initial.shape[1]):
-        _clear(states[0, layer + 1])
+        fill(states[0, layer + 1], 0)
     for lane, sequence in enumerate(tile):
         if sequence < 0:
             break
@@ -184,7 +188,7 @@ def _run_layer_back(
     """
     size = states.shape[3]
     carried = flow[0]
-    _clear(carried)
+    fill(carried, 0)
     filled = 0
     for step in range(len(states) - 1, 0, -1):
         to_input, to_state = chunk[0, filled : filled + LANES], chunk[1, filled : filled + LANES]
@@ -222,11 +226,7 @@ def _add_grads(chunk: Floats, weight_grads: Floats, bias_grads: Floats, side: in
     """Each row of `chunk` holds the gradients of three gate sums, then what the weights read."""
     gate_units = len(weight_grads)
     product(weight_grads, chunk[:, :gate_units].T, chunk[:, gate_units:], weight_grads)
-    for at in range(0, gate_units, WIDTH):
-        total = splat(0)
-        for row in range(len(chunk)):
-            total += load(chunk, row, at)
-        store(bias_grads, side, at, load(bias_grads, side, at) + total)
+    add_column_sums(bias_grads, side, chunk)
 
 
 @kernel

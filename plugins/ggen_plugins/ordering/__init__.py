@@ -35,6 +35,7 @@ def ggen_orderers() -> Iterator[OrdererSpec[Any]]:
     yield _spec("random", "Every order is equally likely.")
     yield _spec("cuthill-mckee", "Breadth-first from a node of least degree, low degrees first.")
     yield _spec("max-cardinality", "Next the node with the most neighbours already placed.")
+    yield _spec("shelling", "Grows one patch without holes or splits; made for meshes.")
     yield _spec("degree", "The highest degree first.")
     yield _spec("k-core", "The innermost core first, and by degree within a core.")
     yield _spec("community", "One Louvain community after another, breadth-first within each.")
@@ -42,3 +43,4 @@ def ggen_orderers() -> Iterator[OrdererSpec[Any]]:
     yield topological("topo", "Topological, keeping neighbours close.", priority=2)
     yield topological("topo-kahn", "Topological, by Kahn's algorithm with random priorities.")
     yield topological("topo-layers", "Topological, layer by layer from the sources.")
+    yield topological("topo-depth", "Topological: depth-first from the sinks, deep branches first.")

@@ -9,6 +9,7 @@ from ggen.arrays import Array, Ints
 from ggen.graphs import Graphs
 from ggen.graphs.structure import layers
 from ggen_plugins.ordering import walks
+from ggen_plugins.ordering.shelling import shell
 
 
 def random(graphs: Graphs, rng: Generator) -> Ints:
@@ -34,6 +35,10 @@ def cuthill_mckee(graphs: Graphs, rng: Generator) -> Ints:
 def max_cardinality(graphs: Graphs, rng: Generator) -> Ints:
     plain = graphs.undirected
     return _walk(walks.max_cardinality, plain, _sorted_by(graphs, rng, plain.degrees))
+
+
+def shelling(graphs: Graphs, rng: Generator) -> Ints:
+    return _walk(shell, graphs.undirected, random(graphs, rng))
 
 
 def degree(graphs: Graphs, rng: Generator) -> Ints:
@@ -69,6 +74,11 @@ def topo_kahn(graphs: Graphs, rng: Generator) -> Ints:
 def topo_layers(graphs: Graphs, rng: Generator) -> Ints:
     visit = bfs(graphs, rng, "ignore")
     return visit[np.lexsort((layers(graphs)[visit], graphs.graph_of_node))]
+
+
+def topo_depth(graphs: Graphs, rng: Generator) -> Ints:
+    deepest_first = _sorted_by(graphs, rng, -layers(graphs), -graphs.undirected.degrees)
+    return _walk(walks.ancestors_first, graphs.reversed, deepest_first)
 
 
 def _sorted_by(graphs: Graphs, rng: Generator, *keys: Array) -> Ints:

@@ -1,0 +1,90 @@
+"""The `actions` codec. Its sequences are:
+
+sizes    [graphs]
+classes  [graphs]     a code, or -1 for a class that is not known
+nodes    [nodes, 3]   links to earlier nodes; links that later nodes will make to it; label
+links    [links, 4]   the earlier node, numbered within its graph; direction; label; and the
+                      label of the edge back, in a mutual pair. Node after node, oldest first.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ggen.arrays import Ints, NamedArrays, offsets, owners
+from ggen.facts import Profile
+from ggen.graphs import Graphs, Labels
+from ggen_plugins.frontier.options import ActionsOptions
+
+LINKS, PLANNED, LABEL = range(3)
+EARLIER, DIRECTION, EDGE_LABEL, BACK_LABEL = range(4)
+FORWARD, BACKWARD, MUTUAL = range(3)
+
+
+@dataclass(frozen=True)
+class Actions:
+    options: ActionsOptions
+    profile: Profile
+
+    @property
+    def dimensions(self) -> Mapping[str, int]:
+        return {"max_degree": self.options.max_degree or 1}
+
+    def excess(self, ordered: Graphs) -> Ints:
+        return np.zeros(len(ordered), np.int64)
+
+    def encode(self, ordered: Graphs) -> NamedArrays:
+        profile, count = self.profile, ordered.node_count
+        sources, targets = ordered.sources, ordered.indices
+        labels = _codes(ordered.edge_labels, profile.edge_labels, len(targets))
+        backward = sources > targets
+        if ordered.directed:
+            pairs = np.maximum(sources, targets) * count + np.minimum(sources, targets)
+            pairs, link, edges = np.unique(pairs, return_inverse=True, return_counts=True)
+            later, earlier = np.divmod(pairs, count)
+            links = np.zeros((len(later), 4), np.int32)
+            links[link[backward], DIRECTION] = BACKWARD
+            links[edges == 2, DIRECTION] = MUTUAL
+            links[link, np.where(backward & (edges[link] == 2), BACK_LABEL, EDGE_LABEL)] = labels
+        else:
+            once = np.flatnonzero(backward)
+            later, earlier = sources[once], targets[once]
+            links = np.zeros((len(later), 4), np.int32)
+            links[:, EDGE_LABEL] = labels[once]
+        links[:, EARLIER] = ordered.local_numbers[earlier]
+        nodes = np.empty((count, 3), np.int32)
+        nodes[:, LINKS] = np.bincount(later, minlength=count)
+        nodes[:, PLANNED] = np.bincount(earlier, minlength=count)
+        nodes[:, LABEL] = _codes(ordered.node_labels, profile.node_labels, count)
+        classes = _codes(ordered.classes, profile.classes, len(ordered))
+        if profile.classes and ordered.classes is None:
+            classes -= 1
+        return {"sizes": ordered.sizes, "classes": classes, "nodes": nodes, "links": links}
+
+    def decode(self, sequences: NamedArrays) -> Graphs:
+        profile = self.profile
+        sizes, nodes, links = sequences["sizes"], sequences["nodes"], sequences["links"]
+        later = owners(nodes[:, LINKS])
+        earlier = links[:, EARLIER] + offsets(sizes)[:-1].repeat(sizes)[later]
+        backward, mutual = links[:, DIRECTION] == BACKWARD, links[:, DIRECTION] == MUTUAL
+        edge_labels = np.append(links[:, EDGE_LABEL], links[mutual, BACK_LABEL])
+        return Graphs.from_edges(
+            sizes,
+            np.append(np.where(backward, later, earlier), later[mutual]),
+            np.append(np.where(backward, earlier, later), earlier[mutual]),
+            directed=profile.directed,
+            node_labels=_labels(nodes[:, LABEL], profile.node_labels),
+            edge_labels=_labels(edge_labels, profile.edge_labels),
+            classes=_labels(sequences["classes"], profile.classes),
+        )
+
+
+def _codes(labels: Labels | None, vocabulary: tuple[str, ...], count: int) -> Ints:
+    if labels is None or not vocabulary:
+        return np.zeros(count, np.int32)
+    return labels.codes_in(vocabulary)
+
+
+def _labels(codes: Ints, vocabulary: tuple[str, ...]) -> Labels | None:
+    return Labels(codes.astype(np.int32), vocabulary) if vocabulary else None

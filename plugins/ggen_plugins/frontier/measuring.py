@@ -1,0 +1,74 @@
+"""Ranks and distances, which serve only as features. Each takes bounded work."""
+
+from typing import Any
+
+from ggen.compiled import inlined
+from ggen.simd import kernel
+from ggen_plugins.frontier.state import NEWEST, OLDEST, SCAN, SEARCH, Machine
+
+FARTHEST = 7
+_MANY_STUBS = 8
+
+
+@inlined
+def newest_slots(node: Any) -> range:
+    return range(node.first_slot + max(0, node.degree - SCAN), node.first_slot + node.degree)
+
+
+@kernel
+def measure_from(machine: Machine, link: int) -> None:
+    """A bounded breadth-first search that lowers the distances from the arriving node's links."""
+    nodes, queue, arriving = machine.nodes, machine.queue, machine.now[0].node
+    _reach(nodes[link], arriving, 0)
+    queue[0], head, tail, followed = link, 0, 1, 0
+    neighbours = min(nodes[link].degree, SCAN)
+    while head < tail and followed < SEARCH:
+        node = nodes[queue[head]]
+        for slot in newest_slots(node):
+            other = machine.slots[slot, 0]
+            closer = _reach(nodes[other], arriving, node.distance + 1)
+            if head == 0 or (closer and node.distance + 2 < FARTHEST):
+                queue[tail] = other
+                tail += 1
+            nodes[other].paths += 0 < head <= neighbours
+            followed += 1
+        head += 1
+
+
+@inlined
+def _reach(node: Any, arriving: int, distance: int) -> bool:
+    if node.reached_at != arriving:
+        node.earlier_distance = node.distance if node.reached_at == arriving - 1 else FARTHEST
+        node.reached_at, node.distance, node.paths = arriving, FARTHEST, 0
+    closer: bool = distance < node.distance
+    node.distance = min(node.distance, distance)
+    return closer
+
+
+@kernel
+def survey(machine: Machine) -> None:
+    """When a node arrives: rank the oldest and newest open nodes, and see how they hang together."""
+    now, nodes, ranked = machine.now[0], machine.nodes, machine.queue
+    count = min(now.open, OLDEST + NEWEST)
+    oldest, newest = nodes[0].newer, nodes[0].older
+    for at in range(min(count, OLDEST)):
+        ranked[at], nodes[oldest].rank, oldest = oldest, at, nodes[oldest].newer
+    for at in range(count - 1, OLDEST - 1, -1):
+        ranked[at], nodes[newest].rank, newest = newest, now.open - count + at, nodes[newest].older
+    urgency = 0
+    for stubs in range(1, _MANY_STUBS + 1):
+        for number in ranked[:count]:
+            if min(nodes[number].stubs, _MANY_STUBS) == stubs:
+                nodes[number].urgency, nodes[number].ranked_at = urgency, now.node
+                urgency += 1
+    now.rim_ends = 0
+    for number in ranked[:count]:
+        node = nodes[number]
+        node.rim, node.rim_urgency, node.rim_stubs = 0, OLDEST, _MANY_STUBS
+        for slot in newest_slots(node):
+            other = nodes[machine.slots[slot, 0]]
+            if other.ranked_at == now.node and machine.edges[machine.slots[slot, 1]].triangles < 2:
+                node.rim += 1
+                node.rim_urgency = min(node.rim_urgency, other.urgency)
+                node.rim_stubs = min(node.rim_stubs, other.stubs)
+        now.rim_ends += node.rim < 2

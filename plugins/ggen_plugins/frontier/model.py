@@ -1,0 +1,84 @@
+"""`frontier` as ggen's core sees a model."""
+
+import numpy as np
+from scipy.special import logsumexp
+
+from ggen import facts
+from ggen.arrays import Floats, Ints, NamedArrays
+from ggen.facts import Profile
+from ggen.graphs import Graphs
+from ggen.protocols import Codec, Request
+from ggen.training.device import restored, torch_threads
+from ggen.training.job import TrainingJob
+from ggen.training.loop import train
+from ggen_plugins.frontier.degrees import codes_for
+from ggen_plugins.frontier.drawing import TASK, Limits
+from ggen_plugins.frontier.fused import as_arrays, losses_and_grads
+from ggen_plugins.frontier.kernels import Parameters
+from ggen_plugins.frontier.lessons import Lesson
+from ggen_plugins.frontier.network import Network
+from ggen_plugins.frontier.options import FrontierOptions
+from ggen_plugins.frontier.replay import Script
+from ggen_plugins.frontier.sampler import Sampler
+from ggen_plugins.frontier.state import Vocabulary
+
+
+class Frontier:
+    def __init__(self, options: FrontierOptions, profile: Profile, codec: Codec) -> None:
+        self.options, self.profile, self.codec = options, profile, codec
+        topological = profile.directed and facts.TRIANGULAR in profile.facts
+        self.vocabulary = Vocabulary(
+            classes=len(profile.classes) or 1,
+            directions=3 if profile.directed and not topological else 1,
+            edge_labels=len(profile.edge_labels) or 1,
+            node_labels=len(profile.node_labels) or 1,
+            degree_codes=codes_for(codec.dimensions["max_degree"]),
+            topological=int(topological),
+            largest=profile.max_nodes,
+        )
+
+    def fit(self, job: TrainingJob) -> NamedArrays:
+        with torch_threads(1):
+            return train(job, self._network)
+
+    def sample(
+        self, weights: NamedArrays, request: Request, rng: np.random.Generator
+    ) -> NamedArrays:
+        tasks = np.zeros(request.count, TASK)
+        tasks["seed"] = rng.integers(1 << 62, size=len(tasks))
+        tasks["graph_class"] = tasks["prefix"] = -1
+        prefixes = Script.of(self.codec.encode(Graphs.concatenate([])))
+        limits = Limits(
+            self.options.max_nodes,
+            False,
+            float(request.temperature),
+            prefixes,
+            np.zeros(0, np.int64),
+        )
+        return Sampler(self.vocabulary, self._parameters(weights), limits).run(tasks).sequences()
+
+    def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats:
+        """Where a graph's class is not known, every class is summed over."""
+        parameters, classes = self._parameters(weights), sequences["classes"]
+        untold, every_node = (
+            np.zeros_like(sequences["sizes"]),
+            np.ones(len(sequences["nodes"]), np.bool_),
+        )
+
+        def losses(known: Ints) -> Floats:
+            lesson = Lesson(self.vocabulary, {**sequences, "classes": known}, untold, every_node)
+            return losses_and_grads(lesson, parameters, with_grads=False)[0]
+
+        if classes.min() >= 0:
+            return losses(classes)
+        each = np.array([losses(np.full_like(classes, c)) for c in range(self.vocabulary.classes)])
+        return np.where(
+            classes < 0, -logsumexp(-each, axis=0), each[classes, np.arange(len(classes))]
+        )
+
+    def _network(self) -> Network:
+        return Network(self.options, self.vocabulary)
+
+    def _parameters(self, weights: NamedArrays) -> Parameters:
+        with torch_threads(1):
+            return as_arrays(restored(self._network, weights).weights())

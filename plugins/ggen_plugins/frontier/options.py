@@ -1,0 +1,32 @@
+"""The options of `frontier` and of `actions`."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ggen import Options
+
+_Count = Annotated[int, Meta(ge=1)]
+
+
+class ActionsOptions(Options, frozen=True):
+    max_degree: Annotated[
+        _Count | None,
+        Meta(
+            description="Greater degrees share one open-ended code. Default: the data's greatest."
+        ),
+    ] = None
+
+
+class FrontierOptions(Options, frozen=True):
+    hidden: Annotated[
+        int, Meta(ge=16, le=1024, multiple_of=16, description="Width, a multiple of 16.")
+    ] = 64
+    layers: Annotated[int, Meta(ge=1, le=8, description="Layers after the embeddings.")] = 2
+    decisions: Annotated[
+        int, Meta(ge=1, description="A step learns from about this many of its decisions.")
+    ] = 1536
+    max_nodes: Annotated[
+        _Count | None,
+        Meta(description="Samples end here at the latest. Default: twice the largest graph."),
+    ] = None

@@ -1,0 +1,150 @@
+"""The state of a graph under construction. Nodes are numbered from 1, and node 0 means none.
+
+A *stub* is a link that a node still expects from a later one, and a node with stubs is *open*.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ggen.arrays import Array, Ints
+
+CLASS, END, LINK, DIRECTION, EDGE_LABEL, BACK_LABEL, NODE_LABEL, DEGREE, DONE = range(9)
+"""The decision that is due."""
+
+SCAN = 32
+"""Only a node's newest edges are looked at, so that a hub costs no more than another node."""
+SEARCH = 192
+"""Edges that are followed from each link to measure distances."""
+MAX_TOUCHED = 48
+OLDEST, NEWEST = 48, 16
+"""Of more open nodes, those in between are offered in groups."""
+GROUP_BOUNDS = (0, 1, 2, 4, 8, 16, 24, 28, 32)
+"""In 32nds of their stubs. The first groups are small, because links are made oldest first."""
+GROUPS = len(GROUP_BOUNDS) - 1
+MAX_OPTIONS = MAX_TOUCHED + OLDEST + NEWEST + GROUPS
+
+
+def _record(names: list[str]) -> np.dtype[np.void]:
+    return np.dtype([(name, np.int64) for name in names], align=True)
+
+
+NODE = _record(
+    [
+        "stubs",
+        "links",  # made to earlier nodes on arrival
+        "planned",  # expected from later nodes on arrival
+        "degree",  # so far
+        "first_slot",
+        "older",  # neighbours in the list of open nodes
+        "newer",
+        "rank",  # among the open nodes, as counted at the arrival of `ranked_at`
+        "urgency",  # its rank by fewest stubs, then by age
+        "rim",  # edges to open nodes that lie in at most one triangle
+        "rim_urgency",  # the best among the nodes at their other ends
+        "rim_stubs",  # and the fewest stubs there
+        "ranked_at",
+        "linked_at",  # the latest node that linked to it, or itself
+        "link_edge",  # and the edge of that link
+        "hidden_at",  # the node for which it is out of the list
+        "touches",  # links of `touched_at` that it is adjacent to
+        "touched_at",
+        "contact",  # the one of those with the fewest triangles on the edge between
+        "contact_triangles",
+        "distance",  # from the links of `reached_at`
+        "paths",  # of two edges from those links
+        "reached_at",
+        "earlier_distance",  # from the links of the node before that
+        "open_neighbours",
+        "triangles",
+        "depth",
+        "parent",  # in the union-find forest of components
+        "component_stubs",
+        "component_size",
+        "out_degree",
+        "label",
+        "parent_label",  # of its first link
+        "wanted_at",  # in a replay: the node whose script links to it, and where
+        "wanted_link",
+    ]
+)
+EDGE = _record(["earlier", "later", "direction", "label", "back_label", "triangles"])
+NOW = _record(
+    [
+        "phase",
+        "node",  # the one that is arriving
+        "edges",
+        "first_edge",  # of the arriving node
+        "slots",
+        "open",
+        "stubs",
+        "root",  # the latest link that touched no earlier one; older nodes are ruled out
+        "next_open",  # the oldest listed node after it
+        "hidden",
+        "touched",
+        "options",
+        "closed_links",
+        "link_stubs",  # left on the nodes that the arriving one has linked to
+        "rim_ends",  # open nodes with less than two rim edges
+        "open_components",
+        "finished_components",
+        "triangles",
+        "leaves",
+        "max_degree",
+        "graph_class",
+        "size",  # that the graph is meant to reach, or 0
+        "random",
+    ]
+)
+
+
+class Vocabulary(NamedTuple):
+    """How many outcomes each kind of decision has; with 1 it is never asked."""
+
+    classes: int
+    directions: int
+    edge_labels: int
+    node_labels: int
+    degree_codes: int
+    topological: int
+    largest: int
+    """Nodes in the largest training graph."""
+
+
+class Machine(NamedTuple):
+    vocabulary: Vocabulary
+    now: Array
+    """One record, and a blank one."""
+    nodes: Array
+    """Node 0 heads the list of open nodes, and the last stays blank."""
+    edges: Array
+    slots: Ints
+    """[2 edges, 2]: each node's neighbours, and the edges to them."""
+    stub_sums: Ints
+    """A Fenwick tree over the stubs of the listed nodes."""
+    hidden: Ints
+    touched: Ints
+    """Open neighbours of the arriving node's links, oldest first. They are offered first."""
+    options: Ints
+    """Nodes, and groups as -1, -2, ..."""
+    group_starts: Ints
+    """As sums of stubs."""
+    queue: Ints
+
+
+def new_machine(vocabulary: Vocabulary, nodes: int, edges: int) -> Machine:
+    now = np.zeros(2, NOW)
+    now["phase"][0] = DONE
+    return Machine(
+        vocabulary,
+        now=now,
+        nodes=np.zeros(nodes + 2, NODE),
+        edges=np.zeros(edges + 1, EDGE),
+        slots=np.zeros((2 * edges + 1, 2), np.int64),
+        stub_sums=np.zeros(nodes + 2, np.int64),
+        hidden=np.zeros(nodes + 2, np.int64),
+        touched=np.zeros(MAX_TOUCHED, np.int64),
+        options=np.zeros(MAX_OPTIONS, np.int64),
+        group_starts=np.zeros(GROUPS + 1, np.int64),
+        queue=np.zeros(SEARCH + SCAN + 1, np.int64),
+    )
