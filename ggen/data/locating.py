@@ -21,7 +21,7 @@ SPLIT_NAMES = {
     "test": "test",
 }
 _RUN_RECORD, _RUN_SAMPLES = "run.json", "samples.jsonl"
-_PAPERWORK = re.compile(r"(readme|licen[cs]e|notice|changelog|sources)\b|[.~]|__", re.IGNORECASE)
+_PAPERWORK = re.compile(r"(readme|licen[cs]e|changelog)\b|[.~]|__", re.IGNORECASE)
 _SIGNATURE_BYTES = 2000
 
 

@@ -25,6 +25,10 @@ class DataOptions(Options, frozen=True):
     node_name: Annotated[
         str | None, Meta(description="The attribute with node names, in place of identifiers.")
     ] = None
+    split: Annotated[
+        Literal["train", "val", "test"] | None,
+        Meta(description="Read only this part of a source that brings its own split."),
+    ] = None
     cut: Annotated[
         Literal["ego", "walk", "whole"] | None,
         Meta(description="Cut ego networks or random-walk subgraphs, or keep one graph whole."),

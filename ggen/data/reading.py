@@ -115,7 +115,7 @@ def load(
     with _no_cycle_collection():
         pieces = _read_files(plan) if plan.files else parts_of(value, source)
     parts, removed = settle(pieces, source, directed, assume_directed)
-    parts = _labelled_as_asked(parts, source)
+    parts = _labelled_as_asked(_split_as_asked(parts, source), source)
     if source.options.cut not in (None, "whole"):
         parts = {
             name: cut(graphs, source, seeds.stream(seed, f"cut {name}"))
@@ -194,6 +194,17 @@ def _read_files(plan: _Plan) -> dict[str, list[Piece]]:
             pieces.setdefault(split if name == "train" else name, []).extend(part)
         source.release()
     return pieces
+
+
+def _split_as_asked(parts: dict[str, Graphs], source: Source) -> dict[str, Graphs]:
+    if (split := source.options.split) is None:
+        return parts
+    if len(parts) == 1:
+        source.note("The option data.split does not apply, since this has no split of its own.")
+        return parts
+    if split not in parts:
+        raise source.error(f"there is no {split} split, only {' and '.join(parts)}")
+    return {"train": parts[split]}
 
 
 def _labelled_as_asked(parts: dict[str, Graphs], source: Source) -> dict[str, Graphs]:

@@ -15,6 +15,7 @@ from ggen.errors import GgenError
 _GZIP_START = b"\x1f\x8b"
 # In order of preference: text that is valid UTF-8 was hardly ever meant as Windows-1252.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MESSAGE_LENGTH = 800
 _BLOCK_BYTES = 2**24
 
 
@@ -51,7 +52,7 @@ class Source:
             if not stream.peek(2).startswith(_GZIP_START):
                 if size > limits.MAX_BYTES:
                     raise self._too_large(limits.MAX_BYTES)
-                return stream.read() if size else self._bounded(stream, limits.MAX_BYTES)
+                return stream.read(size) if size else self._bounded(stream, limits.MAX_BYTES)
             try:
                 with gzip.open(stream) as expanded:
                     return self._bounded(expanded, limits.most_expanded(size))
@@ -62,6 +63,7 @@ class Source:
     def text(self) -> str:
         """The decoded content, with no byte-order mark and with `\\n` for every line end."""
         text = self._decoded().removeprefix("\ufeff")
+        del self.data  # It is as large as the text, and no reader needs both.
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         if (nul := text.find("\0")) >= 0:
@@ -82,7 +84,7 @@ class Source:
 
     def error(self, cause: str, line: int | None = None) -> GgenError:
         place = f"{self.path}, line {line}" if line else self.path
-        return GgenError(f"{place}: {printable(cause).rstrip('.')}.")
+        return GgenError(f"{place}: {printable(cause)[:_MESSAGE_LENGTH].rstrip('.')}.")
 
     def note(self, message: str) -> None:
         """Tell the user what was assumed or left out. The same words are shown only once."""
@@ -137,9 +139,8 @@ class Source:
             try:
                 return self.data.decode(self.encoding)
             except LookupError:
-                raise GgenError(
-                    f"Unknown encoding '{self.encoding}'. Examples: utf-8, cp1251, shift_jis."
-                ) from None
+                cause = f"the encoding {quoted(self.encoding)} is unknown"
+                raise self.error(f"{cause}. Examples: utf-8, cp1251, shift_jis") from None
             except UnicodeError as error:
                 line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
                 raise self.error(f"this is not {self.encoding} text", line) from None

@@ -180,7 +180,7 @@ def _six_bit() -> Iterator[FormatSpec[Any]]:
         name="graph6",
         summary="nauty's format for undirected graphs, one a line.",
         suffixes=(".g6", ".graph6"),
-        signature=r"\s*(>>\w+6<<|([:&]?[?-~]++\s*?([\r\n]++|\Z))++\Z)",
+        signature=r"\s*(>>\w+6<<|(?!\w+\|\w+\s)([:&]?[?-~]++\s*?([\r\n]++|\Z))++\Z)",
         holds=_STRUCTURE,
         build=_from("graph6.read", "graph6.write_dense"),
     )

@@ -7,6 +7,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -73,10 +74,13 @@ def write_npy(batches: Iterable[Graphs], target: Target) -> None:
 
 
 def write_npz(batches: Iterable[Graphs], target: Target) -> None:
-    with target.open() as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for number, matrix in enumerate(_matrices(batches, target)):
-            with archive.open(f"arr_{number}.npy", "w") as member:
-                npy.write_array(member, matrix)
+    with target.open() as stream:
+        # zipfile would seek back if it could, which a gzip stream only seems to allow.
+        onward: Any = SimpleNamespace(write=stream.write, flush=stream.flush)
+        with zipfile.ZipFile(onward, "w", zipfile.ZIP_DEFLATED) as archive:
+            for number, matrix in enumerate(_matrices(batches, target)):
+                with archive.open(f"arr_{number}.npy", "w") as member:
+                    npy.write_array(member, matrix)
 
 
 def _matrices(batches: Iterable[Graphs], target: Target) -> Iterator[Array]:

@@ -21,7 +21,7 @@ def read(source: Source) -> Iterator[Draft]:
         yield from node_link.read(source)
         return
     for first_line, block in blocks(source.text):
-        lines = block.split("\n")
+        lines = source.text[block].split("\n")
         # Neither empty, nor a comment, nor the fence of a Markdown code block.
         numbers = [i for i, line in enumerate(lines, first_line) if line.lstrip()[:1] not in "#/`"]
         records = [_record(lines[number - first_line], number, source) for number in numbers]

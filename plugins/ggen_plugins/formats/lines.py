@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 
-def blocks(text: str, start: int = 0, size: int = 2**21) -> Iterator[tuple[int, str]]:
-    """The number of each block's first line, and the block."""
-    line = text.count("\n", 0, start) + 1
+def blocks(text: str, start: int = 0, size: int = 2**20) -> Iterator[tuple[int, slice]]:
+    """The number of each block's first line, and its place in the text."""
+    line = line_at(text, start)
     while start < len(text):
         stop = text.find("\n", start + size) + 1 or len(text)
-        block = text[start:stop]
-        yield line, block
-        line, start = line + block.count("\n"), stop
+        yield line, slice(start, stop)
+        line, start = line + text.count("\n", start, stop), stop
 
 
 def line_at(text: str, position: int) -> int:

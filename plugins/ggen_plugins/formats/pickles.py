@@ -10,7 +10,7 @@ import math
 import pickle
 import re
 import struct
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
 from typing import Any, ClassVar
 
 import numpy as np
@@ -40,13 +40,26 @@ _MALFORMED = (
 _MOST_TUPLE_ITEMS = 10_000
 
 
+class _Budget:
+    """A pickle may name one object many times, and so stand for far more than it holds."""
+
+    def __init__(self, size: int) -> None:
+        self._left = limits.MAX_IMPLIED_EDGES + 4 * size
+
+    def spend(self, items: int) -> None:
+        self._left -= items
+        if self._left < 0:
+            raise ValueError("it repeats its own parts past the limit")
+
+
 class _Name:
     """An allowed class or function. Calling it makes a record, or else a plain container."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, budget: _Budget) -> None:
+        self.name, self._budget = name, budget
 
     def __call__(self, *arguments: Any) -> Any:
+        self._budget.spend(sum(len(each) for each in arguments[:2] if isinstance(each, Sized)))
         if self.name == "_reconstructor":
             return arguments[0]()
         if self.name in ("dict", "OrderedDict", "defaultdict"):
@@ -74,10 +87,14 @@ class _Unpickler(pickle._Unpickler):
     stack: list[Any]
     read: Callable[[int], bytes]
 
+    def __init__(self, stream: io.BytesIO, budget: _Budget) -> None:
+        super().__init__(stream, encoding="latin1")
+        self.budget = budget
+
     def find_class(self, module: str, name: str) -> _Name:
         if not _ALLOWED.fullmatch(f"{module} {name}"):
             raise _ForbiddenError(f"{module}.{name}")
-        return _Name(name)
+        return _Name(name, self.budget)
 
     def _build(self) -> None:
         state = self.stack.pop()
@@ -105,6 +122,7 @@ def _bounded_tuples(load: Callable[[Any], None]) -> Callable[[Any], None]:
             level = [item for each in level for item in each if isinstance(item, tuple)]
             items += sum(map(len, level))
             if not level:
+                unpickler.budget.spend(items)
                 return
             if items > _MOST_TUPLE_ITEMS:
                 break
@@ -127,13 +145,11 @@ def read(source: Source) -> object:
 
 def unpickle(content: bytes, source: Source) -> object:
     """Graphs and matrices, in whatever lists and dicts the pickle has them."""
-    stream, values = io.BytesIO(content), []
+    stream, budget, values = io.BytesIO(content), _Budget(len(content)), []
     try:
         while stream.tell() < len(content):
-            values.append(_Unpickler(stream, encoding="latin1").load())
-        return _Rebuilder(source, len(content)).rebuild(
-            values[0] if len(values) == 1 else values, 0
-        )
+            values.append(_Unpickler(stream, budget).load())
+        return _Rebuilder(source, budget).rebuild(values[0] if len(values) == 1 else values, 0)
     except _ForbiddenError as error:
         raise source.error(
             f"this pickle asks for {quoted(error)}, but only networkx graphs, matrices and plain "
@@ -142,23 +158,16 @@ def unpickle(content: bytes, source: Source) -> object:
         ) from None
     except _MALFORMED as error:
         cause = f"{type(error).__name__}: {str(error)[:100]}"
-        raise source.error(f"this is not a whole pickle of graphs ({cause})") from None
+        raise source.error(f"this cannot be read as a pickle of graphs ({cause})") from None
 
 
 class _Rebuilder:
-    def __init__(self, source: Source, size: int) -> None:
-        self._source = source
-        # A pickle may name one object many times, and so stand for far more than it holds.
-        self._budget = limits.MAX_IMPLIED_EDGES + 4 * size
-
-    def _spend(self, items: int) -> None:
-        self._budget -= items
-        if self._budget < 0:
-            raise self._source.error("this pickle repeats its own parts past the limit")
+    def __init__(self, source: Source, budget: _Budget) -> None:
+        self._source, self._spend = source, budget.spend
 
     def rebuild(self, value: Any, depth: int) -> Any:
         self._source.check_nesting(depth)
-        self._spend(4)
+        self._spend(8)
         if isinstance(value, dict):
             return {key: self.rebuild(item, depth + 1) for key, item in value.items()}
         if isinstance(value, list | tuple):

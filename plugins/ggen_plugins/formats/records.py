@@ -29,7 +29,7 @@ _TO_SPACES = bytes.maketrans(b"[],", b"   ")
 class _Edge(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     source: _Number
     target: _Number
-    weight: float | None = None
+    weight: int | float | None = None
 
 
 def drafts(records: list[Record], lines: Sequence[int], source: Source) -> Iterator[Draft]:
@@ -111,6 +111,10 @@ class _Block:
             if len(ends) == 2 * sum(counts):
                 return ends, np.array(counts)
         edge_lists = self.column("edges", list[_Edge], "a list of pairs of node numbers")
+        for edges, line in zip(edge_lists, self.lines, strict=True):
+            if len(edges) == 2 and all(isinstance(edge.weight, int) for edge in edges):
+                cause = '"edges" may be two edges with weights, or an edge_index. Write it as pairs'
+                raise self.source.error(cause, line)
         edges = list(chain.from_iterable(edge_lists))
         if any(edge.weight is not None for edge in edges):
             self.source.note(WEIGHTS_NOTE)

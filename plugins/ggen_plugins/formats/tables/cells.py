@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ggen.arrays import Array, Ints, offsets
+from ggen.arrays import Array, Ints
 from ggen.data import Source
 from ggen.data.source import quoted
 from ggen.threads import in_parallel
@@ -24,6 +24,7 @@ SPACE = " "
 """As a separator: any run of spaces and tabs."""
 COMMENT_MARKS = ("#", "%", "```")
 NUMBER = r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?"
+_NETWORKX_ATTRIBUTES = re.compile(r" \{'.*+(?<=\})")
 _SPACES_AFTER_QUOTES = re.compile(r'("(?:[^"]|"")*+") *')
 
 
@@ -49,13 +50,20 @@ class Rows:
 
     def columns(self, *indices: int) -> Texts:
         """These cells of the first row, then of the second, and so on. A short row gives ''."""
-        places = (self.starts[:, None] + np.array(indices)).ravel()
+        if self._is_whole(indices):
+            return self.cells.slice(self.starts[0], len(self) * len(indices))
+        places = (self.starts[:, None] + np.array(indices, np.int32)).ravel()
         if len(self) and self.widths.min() <= max(indices):
             absent = (self.widths[:, None] <= np.array(indices)).ravel()
             return self.cells.take(pa.array(places, mask=absent)).fill_null("")
-        if len(places) == len(self.cells) and list(indices) == sorted(set(indices)):
-            return self.cells
         return self.cells.take(places)
+
+    def _is_whole(self, indices: tuple[int, ...]) -> bool:
+        """Whether these columns are all the cells of consecutive rows, which need no copying."""
+        width = len(indices)
+        if not len(self) or indices != tuple(range(width)) or (self.widths != width).any():
+            return False
+        return bool((np.diff(self.starts) == width).all())
 
     def refuse(self, bad: Array, cause: str) -> None:
         """Name the first row that has a `bad` mark, of which each row may have several."""
@@ -82,14 +90,15 @@ def matches(texts: Texts, pattern: str) -> Array:
 
 def read_rows(source: Source, separator: str, start: int = 0) -> Rows:
     """The rows of the text from the position `start`, without comments."""
-    parts = in_parallel(partial(_plain_rows, separator), list(blocks(source.text, start)))
+    parts = in_parallel(
+        partial(_plain_rows, source.text, separator), list(blocks(source.text, start))
+    )
     if not parts or None in parts:
         parts = [_quoted_rows(source, separator, start)]
     cells, widths, lines = zip(*filter(None, parts), strict=True)
     counts = np.concatenate(widths)
-    rows = Rows(
-        source, pa.concat_arrays(cells), offsets(counts)[:-1], counts, np.concatenate(lines)
-    )
+    starts = counts.cumsum(dtype=np.int32) - counts
+    rows = Rows(source, pa.concat_arrays(cells), starts, counts, np.concatenate(lines))
     return rows if separator == SPACE or not len(rows) else _without_empty_ends(rows)
 
 
@@ -104,9 +113,11 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _plain_rows(separator: str, block: tuple[int, str]) -> tuple[Texts, Ints, Ints] | None:
+def _plain_rows(
+    whole: str, separator: str, block: tuple[int, slice]
+) -> tuple[Texts, Ints, Ints] | None:
     """The cells, and each row's width and line; or None if quotes do more than wrap cells."""
-    first_line, text = block
+    first_line, text = block[0], whole[block[1]]
     lines = pc.split_pattern(pa.array([text]), "\n").flatten()
     trimmed = pc.utf8_trim_whitespace(lines)
     wanted = to_numpy(pc.binary_length(trimmed)) > 0
@@ -124,7 +135,11 @@ def _plain_rows(separator: str, block: tuple[int, str]) -> tuple[Texts, Ints, In
         if (to_numpy(pc.count_substring(cells, '"')) != 2 * (opens & closes)).any():
             return None
         cells = pc.utf8_trim_whitespace(pc.utf8_trim(cells, '"'))
-    return cells, to_numpy(rows.value_lengths()), np.flatnonzero(wanted) + first_line
+    return (
+        cells,
+        to_numpy(rows.value_lengths()),
+        np.flatnonzero(wanted).astype(np.int32) + first_line,
+    )
 
 
 def _quoted_rows(source: Source, separator: str, start: int) -> tuple[Texts, Ints, Ints]:
@@ -141,7 +156,9 @@ def _quoted_rows(source: Source, separator: str, start: int) -> tuple[Texts, Int
                 if not line.strip() or line.lstrip().startswith(COMMENT_MARKS):
                     continue
                 lines.append(number)
-            yield (line.replace("\t", SPACE).strip() if separator == SPACE else line) + "\n"
+            if separator == SPACE:
+                line = _NETWORKX_ATTRIBUTES.sub(" {}", line.replace("\t", SPACE).strip())
+            yield line + "\n"
 
     try:
         for row in csv.reader(content(), delimiter=separator, skipinitialspace=True, strict=True):

@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 
 from ggen.arrays import Ints
 from ggen.graphs import Labels
+from ggen.threads import cores, in_parallel
 from ggen_plugins.formats.tables.cells import Texts, matches, to_numpy
 
+_SHARED_TEXTS = 500_000
 FORMULA = re.compile(r"'*(?![+-]?\d*\.?\d+\Z)[=+@-].")
 """What a spreadsheet would run. It is written behind an apostrophe, which reading takes off."""
 
@@ -27,10 +29,15 @@ class Coded(NamedTuple):
 
 def coded(texts: Texts) -> Coded:
     """Whole numbers are coded in ascending order, and other texts in order of appearance."""
-    if len(texts) and _are_plain_numbers(texts):
-        codes, numbers = ranked(to_numpy(texts.cast(pa.int64())))
+    shares = cores() if len(texts) > _SHARED_TEXTS else 1
+    parts = [
+        texts[len(texts) * i // shares : len(texts) * (i + 1) // shares] for i in range(shares)
+    ]
+    if len(texts) and all(in_parallel(_are_plain_numbers, parts)):
+        whole = in_parallel(lambda part: to_numpy(part.cast(pa.int64())), parts)
+        codes, numbers = ranked(np.concatenate(whole))
         return Coded(codes, pa.array(numbers).cast(pa.string()))
-    encoded = texts.dictionary_encode()
+    encoded = pa.chunked_array(in_parallel(pc.dictionary_encode, parts)).combine_chunks()
     codes, distinct = to_numpy(encoded.indices), encoded.dictionary
     if (respelt := _respelt(distinct)) is None:
         return Coded(codes, distinct)

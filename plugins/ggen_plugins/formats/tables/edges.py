@@ -114,13 +114,29 @@ def _find_columns(table: Table, options: TableOptions) -> _Columns:
             )
         source = free.pop(0) if source is None else source
         target = free.pop(0) if target is None else target
-        if table.has_header:
-            origin.note(f"Edges run from column '{names[source]}' to column '{names[target]}'.")
+        if not table.has_header and missing == 2 and free:
+            _check_third_column(table.rows, (source, target), free[0])
+    is_guess = options.source is None or options.target is None
+    if table.has_header and is_guess and not headers.are_clear([names[source], names[target]]):
+        origin.note(f"Edges run from column {quoted(names[source])} to {quoted(names[target])}.")
     if len({source, target, graph}) < 3:
         raise origin.error("data.source, data.target and data.graph must be different columns")
     if graph is not None and options.graph is None:
         origin.note(f"The column '{names[graph]}' tells the graphs apart.")
     return _Columns(source, target, graph)
+
+
+def _check_third_column(rows: Rows, ends: tuple[int, int], third: int) -> None:
+    """Rows like 'ann likes bob' and 'g1 ann bob' have an end of their edge last."""
+    sample = rows[:1000]
+    last = sample.columns(third)
+    names_a_node = to_numpy(pc.is_in(last, sample.columns(*ends))) & ~matches(last, f"{NUMBER}|")
+    if (sample.widths > third).all():
+        sample.refuse(
+            names_a_node,
+            "it is unclear which two cells of {row} are the ends of an edge. Number their columns "
+            "with -o data.source=N -o data.target=N, and perhaps -o data.graph=N",
+        )
 
 
 def _find_node_columns(
@@ -143,12 +159,13 @@ def _edge_rows(table: Table, columns: _Columns, separator: str) -> Rows:
     """Without repeats of the header and a closing row of totals, and checked for their width."""
     rows, names = table.rows, table.names
     if table.has_header and len(rows):
-        ends = (columns.source, columns.target)
-        same = [to_numpy(pc.equal(rows.columns(end), names[end])) for end in ends]
-        repeats = np.flatnonzero(same[0] & same[1]).tolist()
-        if whole := [i for i in repeats if rows.row(i) == names]:
-            rows.source.note(f"Passed over {counted(len(whole), 'repeat')} of the header.")
-            rows = rows[np.setdiff1d(np.arange(len(rows)), whole)]
+        ends = rows.columns(columns.source, columns.target)
+        is_name = to_numpy(pc.is_in(ends, pa.array([names[columns.source], names[columns.target]])))
+        repeats = np.flatnonzero(is_name[0::2] | is_name[1::2]).tolist()
+        # As in files that were joined; but nodes too may be called 'source' and 'target'.
+        if repeats and all(rows.row(index) == names for index in repeats):
+            rows.source.note(f"Passed over {counted(len(repeats), 'repeat')} of the header.")
+            rows = rows[np.setdiff1d(np.arange(len(rows)), repeats)]
     if len(rows):
         last = [*rows.row(-1), *[""] * len(names)]
         is_half = not (last[columns.source] and last[columns.target])

@@ -39,6 +39,10 @@ def find(names: Sequence[str], stems: Collection[str]) -> int | None:
     return next((i for i, name in enumerate(names) if squeezed(name) and stem(name) in stems), None)
 
 
+def are_clear(names: Sequence[str]) -> bool:
+    return all(stem(name) in CLEAR_ENDS for name in names)
+
+
 def find_ends(names: Sequence[str]) -> tuple[int, int] | None:
     """The columns of an edge's source and target, if the names tell them."""
     stems = [stem(name) for name in names]

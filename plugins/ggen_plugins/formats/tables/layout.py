@@ -21,6 +21,7 @@ from ggen_plugins.formats.tables.cells import (
 )
 
 _SAMPLE_ROWS = 200
+_SEARCHED_ROWS = 200_000
 _TITLE_ROWS = 30
 _MARKS = ("\t", ";", ",", "|")
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}
@@ -84,27 +85,45 @@ def _guess_separator(lines: list[str]) -> str:
     return SPACE
 
 
+def commented_header(sheet: Sheet, rows: Rows) -> list[str] | None:
+    """Names in a comment, as in SNAP's `# FromNodeId ToNodeId`."""
+    for comment in sheet.comments[-_TITLE_ROWS:]:
+        names = split_line(comment, sheet.separator if sheet.separator in comment else SPACE)
+        if len(names) == rows.widths.max(initial=2) and headers.find_ends(names):
+            return names
+    return None
+
+
 def find_edge_table(sheet: Sheet, options: TableOptions) -> Table:
     rows, source = sheet.rows, sheet.rows.source
-    sample = [rows.row(index) for index in range(min(len(rows), _SAMPLE_ROWS))]
-    header = None if options.header is False else _find_header(sample, options)
+    sample = _sample(rows)
+    commented = commented_header(sheet, rows) if options.header is None else None
+    header = None if options.header is False else _find_header(sample, options, bool(commented))
     if header is not None:
         return _under_title(Table(sample[header], rows[header + 1 :], True), header)
-    title = next((index for index, row in enumerate(sample) if len(row) > 1), 0)
-    if options.lone_nodes:
-        title = 0
+    if commented:
+        return Table(commented, rows, True)
+    title = 0 if options.lone_nodes else _title_rows(sample)
     rows, sample = rows[title:], sample[title:]
-    width = int(rows.widths.max(initial=2))
-    for comment in reversed(sheet.comments):
-        names = split_line(comment, sheet.separator if sheet.separator in comment else SPACE)
-        if len(names) == width and headers.find_ends(names) and options.header is None:
-            return _under_title(Table(names, rows, True), title)
     if sample and (_looks_like_header(rows, sheet) if options.header is None else options.header):
         return _under_title(Table(sample[0], rows[1:], True), title)
     is_text = sample and not all(map(_is_number, sample[0][:2]))
     if is_text and options.header is None and not _recurs(sample[0][:2], rows):
         source.note("No header was recognised, so the first row is an edge; see data.header.")
-    return _under_title(Table([str(n + 1) for n in range(width)], rows, False), title)
+    numbers = [str(column + 1) for column in range(rows.widths.max(initial=2))]
+    return _under_title(Table(numbers, rows, False), title)
+
+
+def _sample(rows: Rows) -> list[list[str]]:
+    return [rows.row(index) for index in range(min(len(rows), _SAMPLE_ROWS))]
+
+
+def _title_rows(sample: list[list[str]]) -> int:
+    """Rows of one cell at the top, unless they are so many, or named below, that they are nodes."""
+    count = next((index for index, row in enumerate(sample) if len(row) > 1), 0)
+    above = {row[0] for row in sample[:count]}
+    is_named = any(cell in above for row in sample[count:] for cell in row if not cell.isdecimal())
+    return 0 if is_named or count > _TITLE_ROWS else count
 
 
 def find_node_table(sheet: Sheet) -> Table:
@@ -121,29 +140,32 @@ def _under_title(table: Table, title_rows: int) -> Table:
     return table
 
 
-def _find_header(sample: list[list[str]], options: TableOptions) -> int | None:
+def _find_header(sample: list[list[str]], options: TableOptions, must_be_clear: bool) -> int | None:
     asked = {headers.squeezed(n) for n in (options.source, options.target) if n and not n.isdigit()}
     rows_with = Counter(cell for row in set(map(tuple, sample)) for cell in set(row))
     for index, row in enumerate(sample[:_TITLE_ROWS]):
         if asked and asked <= set(map(headers.squeezed, row)):
             return index
-        if not asked and (ends := headers.find_ends(row)):
-            names = [row[end] for end in ends]
-            is_clear = {headers.stem(name) for name in names} <= headers.CLEAR_ENDS
-            is_unique = all(rows_with[name] == 1 for name in names)
-            # 'start, end' may be an edge: then rows like it come first, or name its nodes.
-            has_rows_above = any(len(above) == len(row) for above in sample[:index])
-            if (is_clear and (is_unique or not index)) or (is_unique and not has_rows_above):
-                return index
+        if asked or not (ends := headers.find_ends(row)):
+            continue
+        # 'start, end' may be an edge: then other rows name its nodes, or edges come before it.
+        is_unique = all(rows_with[row[end]] == 1 for end in ends)
+        alike = [above for above in sample[:index] if len(above) == len(row)]
+        if not headers.are_clear([row[end] for end in ends]):
+            is_header = is_unique and not alike and not must_be_clear
+        elif alike:
+            below = {cell for later in sample[index:] for cell in later[:2] if not cell.isdecimal()}
+            is_header = is_unique and not any(below.intersection(above[:2]) for above in alike)
+        else:
+            is_header = is_unique or not must_be_clear
+        if is_header:
+            return index
     return None
 
 
 def _looks_like_header(rows: Rows, sheet: Sheet) -> bool:
     """For a first row that names no known pair of columns. Where it is unclear, this refuses."""
-    first, below = (
-        rows.row(0),
-        [rows.row(index) for index in range(1, min(len(rows), _SAMPLE_ROWS))],
-    )
+    first, *below = _sample(rows)
     for column, name in enumerate(first):
         values = [row[column] for row in below if len(row) > column and row[column]]
         is_word = name[:1].isalpha() and name.lower() not in ("nan", "na", "inf", "none", "null")
@@ -171,7 +193,7 @@ def _looks_like_header(rows: Rows, sheet: Sheet) -> bool:
 
 
 def _recurs(names: Sequence[str], rows: Rows) -> bool:
-    below = rows[1:].columns(0, 1)
+    below = rows[1:_SEARCHED_ROWS].columns(0, 1)
     return any(below.index(name).as_py() >= 0 for name in names)
 
 

@@ -65,7 +65,9 @@ def _with_row_names(rows: Rows) -> _Square | None:
         return None
     corner = rows.row(0)[0] if rows.widths[0] > size else ""
     is_short = rows.widths[0] == size and rows.widths[1:].max() <= size
-    if is_short or (corner and _is_numeric([corner])):
+    # 'a,b' above 'b,c' fits the pattern too, but is two edges.
+    is_edges = corner and size < _WIDEST_EDGE_LIST and not _is_numeric(rows.row(1)[1:])
+    if is_short or is_edges or (corner and (size == 1 or _is_numeric([corner]))):
         return None
     row_of = {name: index for index, name in enumerate(row_names, 1)}
     return _Square(rows[np.array([row_of[name] for name in names])], names, True)
@@ -103,9 +105,12 @@ def _draft(square: _Square, is_certain: bool) -> Draft | None:
 
 def _is_small_matrix(matrix: Array, square: _Square) -> bool:
     """A few short rows of numbers are also an edge list, perhaps with weights and times."""
-    if not matrix.diagonal().any() or (len(matrix) > 2 and np.isin(matrix, (0, 1)).all()):
+    has_no_loops, is_binary = not matrix.diagonal().any(), bool(np.isin(matrix, (0, 1)).all())
+    if len(matrix) <= 2:
+        return has_no_loops and is_binary
+    if has_no_loops or is_binary:
         return True
-    if len(matrix) > 2 and square.names is None and (matrix == matrix.T).all():
+    if square.names is None and (matrix == matrix.T).all():
         raise square.rows.source.error(
             "this may be an adjacency matrix or a list of edges. "
             "Give -o data.layout=matrix or -o data.layout=edges"

@@ -10,7 +10,7 @@ from ggen.data.locating import is_member
 from ggen_plugins.formats.options import TableOptions
 from ggen_plugins.formats.tables.cells import SPACE, read_rows
 from ggen_plugins.formats.tables.edges import adjacency_list_draft, edge_draft
-from ggen_plugins.formats.tables.layout import find_node_table, read_sheet
+from ggen_plugins.formats.tables.layout import commented_header, find_node_table, read_sheet
 from ggen_plugins.formats.tables.matrix import find_matrix
 
 
@@ -20,6 +20,7 @@ def read(source: Source, options: TableOptions) -> Draft:
         nodes = source.beside(_node_table_path(source, options.node_table))
         return edge_draft(sheet, options, find_node_table(read_sheet(nodes, TableOptions())))
     names_columns = options.source or options.target or options.graph or options.header is not None
+    names_columns = names_columns or commented_header(sheet, sheet.rows) is not None
     may_be_matrix = options.layout == "matrix" or (options.layout is None and not names_columns)
     if may_be_matrix and (matrix := find_matrix(sheet.rows, options.layout == "matrix")):
         return matrix
@@ -47,7 +48,9 @@ def read_folder(source: Source, options: TableOptions) -> Iterator[Draft]:
             is_member(path, ["*nodes.[ct]sv"])
             and "edges".join(name.rsplit("nodes", 1)) not in files
         ):
-            raise source.error(f"{path.name} has no edge table of a matching name beside it")
+            raise source.error(
+                f"{path.name} has no edge table beside it. If it holds edges, give --format csv"
+            )
 
 
 def _node_table_path(source: Source, name: str) -> Path:

@@ -48,8 +48,11 @@ def write_folder(batches: Iterable[Graphs], target: Target) -> None:
         nodes.write(
             ",".join(_node_cells(uses, "graph", "id", "node_label", "graph_class")).encode() + b"\n"
         )
-        edges.write(_edge_header(edge_uses, ","))
         for number, graph in _graphs(batches, target):
+            if number == 1:
+                # There may never be an edge to tell the direction.
+                edges.write(b"# Directed graph\n" * (graph.directed and not graph.edges))
+                edges.write(_edge_header(edge_uses, ","))
             names, graph_class = graph.node_names(), _cell(graph.graph_class)
             rows = (
                 _node_cells(uses, str(number), _cell(names[node]), _cell(label), graph_class)

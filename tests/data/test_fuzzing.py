@@ -1,0 +1,116 @@
+"""Damaged files give graphs or one GgenError, and never another exception.
+
+GGEN_FUZZ_ROUNDS sets the number of seeded mutations of each sample, for a longer search.
+"""
+
+import os
+import pickle
+import random
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+import ggen
+from ggen import FormatSpec, GgenError
+from ggen.data import limits
+from ggen.registry import plugins
+
+ROUNDS = int(os.environ.get("GGEN_FUZZ_ROUNDS", "80"))
+INPUTS = Path(__file__).parent / "inputs"
+WRITTEN = {s.name: s for s in plugins().all(FormatSpec) if s.build(s.options()).write}
+PIECES = [
+    *(bytes([mark]) for mark in b"\"'\\,;\t\n\r #%&<>[]{}()=:-.~?01\x00\x80\xff"),
+    *(b"-1", b"1e999", b"9" * 25, b"9" * 5000, b"null", b"true", b"[]", b"{}", b'""', b"\\ud800"),
+    *("é²٣\u2028".encode(), b"&#0;", b"&#99999999;", b"source", b"graph", b"id", b"NaN"),
+]
+
+
+def mutated(content, rng):
+    for _ in range(rng.choice((1, 1, 2, 4))):
+        start = rng.randint(0, len(content))
+        stop = start + rng.choice((0, 1, 1, 2, 5, 20, len(content)))
+        elsewhere = content[rng.randint(0, len(content)) :][: rng.randint(1, 40)]
+        piece = rng.choice(
+            (b"", rng.choice(PIECES), rng.choice(PIECES), rng.randbytes(1), elsewhere)
+        )
+        content = content[:start] + piece + content[stop:]
+    return content
+
+
+@pytest.fixture
+def fuzz(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_NODES", 10_000)
+
+    def run(source):
+        files = sorted(source.iterdir()) if source.is_dir() else [source]
+        rng, refusals = random.Random(source.name), 0
+        for _ in range(ROUNDS):
+            file = rng.choice(files)
+            whole = file.read_bytes()
+            file.write_bytes(damaged := mutated(whole, rng))
+            try:
+                graphs = ggen.read(source)
+            except GgenError as error:
+                refusals += 1
+                assert source.name in str(error), damaged
+                assert len(str(error)) < 1000, damaged
+                assert str(error).isprintable(), damaged
+            except Exception as error:
+                error.add_note(f"{file.name}: {damaged[:600]!r}")
+                raise
+            else:
+                assert graphs.names is None or len(graphs.names) == graphs.node_count, damaged
+                assert graphs.indices.max(initial=-1) < graphs.node_count, damaged
+                "".join(graphs.node_names()).encode()
+            file.write_bytes(whole)
+        assert refusals
+
+    return run
+
+
+def _graphs():
+    graph = nx.DiGraph([("a b", "é", {"label": "x"}), ("é", "c", {"label": "y"})], **{"class": "k"})
+    nx.set_node_attributes(graph, "n", "label")
+    return [graph, graph.reverse()]
+
+
+@pytest.mark.parametrize("name", WRITTEN)
+def test_what_ggen_writes(name, fuzz, tmp_path):
+    spec = WRITTEN[name]
+    path = tmp_path / f"{name}{''.join(spec.suffixes[:1])}"
+    ggen.write(_graphs()[: 1 if name in ("matrix", "mtx") else 2], path, format=name, lossy=True)
+    fuzz(path)
+
+
+@pytest.mark.parametrize(
+    "name", [*sorted(p.name for p in INPUTS.glob("*-*.*")), "cluster.dot", "links.json"]
+)
+def test_what_users_save(name, fuzz, tmp_path):
+    (tmp_path / name).write_bytes((INPUTS / name).read_bytes())
+    fuzz(tmp_path / name)
+
+
+OTHERS = {
+    "dense.mtx": b"%%MatrixMarket matrix array real symmetric\n% c\n3 3\n0\n1\n0.5\n0\n2e1\n0\n",
+    "bare.csv": b"0,1,0,1,0\n1,0,1,0,0\n0,1,0,0,0\n1,0,0,0,1\n0,0,0,1,0\n",
+    "lists.adjlist": b'# c\na b c\nb "c d"\ne\n',
+    "records.json": b'[{"n": 2, "edges": [[0, 1]], "labels": ["a", "b"], "class": 1}]',
+    "elements.json": b'{"elements": [{"data": {"id": "a"}}, {"data": {"source": "a", "target": '
+    b'"a"}}]}',
+    "adjacency.json": b'{"directed":false,"nodes":[{"id":0},{"id":1}],"adjacency":[[{"id":1}],'
+    b'[{"id":0}]]}',
+    "marks.dot": b'digraph { a:p -> {b, "c"+"d"} [x=<<b>y</b>>]; /* c */ node [k=v] e=f }',
+    "graphs.pkl": pickle.dumps([nx.path_graph(3), nx.MultiGraph([(np.int64(1), (2, 3))])], 2),
+    "view.pkl": pickle.dumps({"train": [nx.path_graph(4).subgraph([1, 2])]}, 4),
+    "arrays.pkl": pickle.dumps([np.eye(2), sp.csr_matrix(np.eye(2)), sp.coo_array(np.eye(2))], 5),
+}
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_what_other_programs_write(name, fuzz, tmp_path):
+    (tmp_path / name).write_bytes(OTHERS[name])
+    assert ggen.read(tmp_path / name).node_count
+    fuzz(tmp_path / name)

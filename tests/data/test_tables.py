@@ -1,0 +1,207 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+import ggen
+from ggen import GgenError
+
+PATH = ["a>b", "b>c"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\nb,c\n",
+        "a b\nb\tc\n",
+        "a|b\nb|c\n",
+        "a b 0,5\nb c 1,5\n",
+        "a b 1\nb c\n",
+        "a b {'weight': 1, 'colour': \"it's\"}\nb c {}\n",
+        "a b # first, best\nb c\n",
+        "My graph\na,b\nb,c\n",
+        "TARGET;Source\nb;a\nc;b\n",
+        "weight\tFrom Node\tTo Node\n1\ta\tb\n2\tb\tc\n",
+        "node_1,node_2\na,b\nb,c\n",
+        "child,parent\nb,a\nc,b\n",
+        ",source_id,target_id\n0,a,b\n1,b,c\n",
+        '"","from","to"\n"1","a","b"\n"2","b","c"\n',
+        'source, target\n "a" , "b"\nb, c\n',
+        "sep=;\nsource;target\na;b\nb;c\n",
+        "Exported,Monday\nBy,someone\n\nsource,target\na,b\nb,c\n",
+        "Flights from A to B\nsrc,dst\na,b\nb,c\n",
+        "source,target,\na,b,\n,,\nb,c,\n,,\n",
+        "source,target,weight\na,b,1\nb,c,2\nTotal,,3\n",
+        "source,target\na,b\nsource,target\nb,c\n",
+        'source,target,remark\na,b,"one\n# two, ""three"""\nb,c,\n',
+        "user,friend,rating\na,b,5\nb,c,3\n",
+        "# ToNodeId\tFromNodeId\nb\ta\nc\tb\n",
+        "# edges from one to another\na b\nb c\n",
+        "```csv\nsource,target\na,b\nb,c\n```\n",
+        ",a,b,c\na,0,1,0\nb,0,0,1\nc,0,0,0\n",
+        "name;a;b;c\nc;0;0;0\na;0;0,5;0\nb;0;0;2\n",
+        "Who calls whom\n,a,b,c\na,,1,\nb,,,1\nc,,,\n",
+        "a,b,c\n0,1,0\n0,0,1\n0,0,0\n",
+        '"a" "b" "c"\n"a" 0 1 0\n"b" 0 0 1\n"c" 0 0 0\n',
+        ",a,b,c\na,FALSE,TRUE,FALSE\nb,FALSE,FALSE,TRUE\nc,FALSE,FALSE,FALSE\n",
+    ],
+)
+def test_layouts_of_one_path(text, read_text, named_edges):
+    graphs = read_text("g.csv", text, directed=True)
+    assert (named_edges(graphs), graphs.node_count) == (PATH, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        (
+            "New York,Los Angeles\nLos Angeles,San Jose\n",
+            ["Los Angeles>San Jose", "New York>Los Angeles"],
+        ),
+        ("Doe, J\tRoe, K\nRoe, K\tPoe, E\n", ["Doe, J>Roe, K", "Roe, K>Poe, E"]),
+        ("007 7\n7 07\n", ["007>7", "7>07"]),
+        ("source,target\nNA,null\nnull,nan\n", ["NA>null", "null>nan"]),
+        ("source,target\n1,2.0\n2,3.0\n", ["1>2", "2>3"]),
+        ("source,target\ne\u0301,b\nb,\u00e9\n", ["b>é", "é>b"]),
+        ("start,end\nend,stop\n", ["end>stop", "start>end"]),
+        ("source a\na target\n", ["a>target", "source>a"]),
+        ("person,friend\n1,2\n2,3\n", ["1>2", "2>3"]),
+        ("0 1\n2 0\n", ["0>1", "2>0"]),
+        ("a,b,friend\nb,c,foe\n", PATH),
+        ("a b\nfrom to\nb c\n", [*PATH, "from>to"]),
+        ("source,target\nsource,a\nsource,target\n", ["source>a", "source>target"]),
+        ("0 1\n1 2\n", ["0>1", "1>2"]),
+        ("1 2 5\n2 3 5\n3 1 5\n", ["1>2", "2>3", "3>1"]),
+        ("0,1,0\n0,0,1\n1,0,0\n", ["0>1", "1>2", "2>0"]),
+        ("0,1,2\n0,1,0\n0,0,1\n0,0,0\n", ["0>1", "1>2"]),
+        ("99999999999999999999 5000000000\n", ["99999999999999999999>5000000000"]),
+    ],
+)
+def test_names_are_taken_as_they_are_meant(text, edges, read_text, named_edges):
+    assert named_edges(read_text("g.csv", text, directed=True)) == edges
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("source,target\na,b\nc\n", "line 3.*only one end"),
+        ("source,target\na,b\nDoe, J,c\n", "line 3.*more cells"),
+        ("a b\nNew York b\n", "line 2.*more cells"),
+        ("1 2 3 4\n2 3\n3 1\n", "line 1.*adjlist"),
+        ('source,target\na,b\n"c,d\ne,f\n', "line 3.*quotation"),
+        ("person,friend\nann,bob\nbob,cy\n", "line 1.*data.header"),
+        ("a likes b\nb likes c\n", "line 1.*data.source"),
+        ("a\nb\na b\n", "line 1.*data.lone_nodes"),
+        ("4 3\n1 2\n2 3\n3 4\n", "line 1.*numbers of nodes and edges"),
+        ("target,type\na,Directed\nb,Directed\n", "data.source"),
+        ("source,target,type\na,b,Directed\nb,c,Directd\n", "line 3.*Directed or Undirected"),
+        ("graph,source,target\n1,a,b\n,b,c\n", "line 3.*which graph"),
+        (",a,b\na,0,x\nb,1,0\n", "line 2.*numbers"),
+        ("0,1,0,0,1\n1,0,1,0,0\n0,1,0,1,0\n", "square"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\n", "square"),
+        ("1,2,3\n2,1,4\n3,4,1\n", "data.layout"),
+    ],
+)
+def test_doubt_is_refused_with_its_cause(text, message, read_text):
+    with pytest.raises(GgenError, match=rf"g\.csv.*{message}"):
+        read_text("g.csv", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("person,friend\na,b\nb,c\n", {"header": "true"}),
+        ("x,Who,Whom\n-,a,b\n-,b,c\n", {"source": "who", "target": "Whom"}),
+        ("b a\nc b\n", {"source": "2", "target": "1"}),
+        ("a:b\nb:c\n", {"separator": ":"}),
+        ("some title\na b\nb c\n", {"skip_lines": "1"}),
+        ("task,needs\na,b\nb,c\nc,\n", {"header": "true", "lone_nodes": "true"}),
+        ("graph,source,target\n1,a,b\n2,b,c\n", {"graph": "none"}),
+    ],
+)
+def test_options_settle_doubt(text, options, read_text, named_edges):
+    graphs = read_text("g.csv", text, directed=True, **options)
+    assert (named_edges(graphs), graphs.node_count) == (PATH, 3)
+
+
+def test_direction_from_a_column_or_a_comment(read_text, named_edges):
+    mixed = "source,target,type\na,b,directed\nb,c,Undirected\n"
+    assert named_edges(read_text("g.csv", mixed)) == ["a>b", "b>c", "c>b"]
+    assert not read_text("g.csv", "source,target,type\na,b,friend\n").directed
+    assert read_text("g.txt", "# Directed graph (each pair once)\n1 2\n").directed
+    assert read_text("out.konect", "% asym unweighted\n1 2\n").directed
+
+
+def test_node_table_brings_labels_classes_and_isolated_nodes(tmp_path):
+    (tmp_path / "edges.csv").write_text("job,from,to,via\nA,x,y,pipe\nB,y,x,file\n")
+    nodes = (
+        "Name;ID;Job;Op;Team\nu;y;B;sum;red\nv;x;A;load;blue\nw;y;A;add;\nt;x;B;load;"
+        "red\ns;z;A;idle;\n"
+    )
+    (tmp_path / "nodes.csv").write_text(nodes)
+    options = {"graph": "job", "node_label": "op", "edge_label": "via", "graph_class": "team"}
+    for path, extra in ((tmp_path, {}), (tmp_path / "edges.csv", {"node_table": "nodes.csv"})):
+        red, blue = ggen.read(path, options=options | extra)
+        assert dict(blue.nodes(data="label")) == {"x": "load", "y": "add", "z": "idle"}
+        assert dict(red.nodes(data="label")) == {"x": "load", "y": "sum"}
+        assert (blue.edges["x", "y"]["label"], red.graph["class"]) == ("pipe", "red")
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [("id\na\n", r"g\.csv, line 2.*n\.csv does not list"), ("id\na\nb\na\n", "line 4.*twice")],
+)
+def test_node_table_must_match(nodes, message, tmp_path, read_text):
+    (tmp_path / "n.csv").write_text(nodes)
+    with pytest.raises(GgenError, match=message):
+        read_text("g.csv", "source,target\na,b\n", node_table="n.csv")
+
+
+@pytest.mark.parametrize("prefix", ["", "9000000", "n"])
+def test_a_table_of_many_blocks(prefix, read_text):
+    ends = np.random.default_rng(0).integers(5000, size=(260_000, 2))
+    text = "".join(f"{prefix}{u} {prefix}{v}\n" for u, v in ends.tolist())
+    graphs = read_text("g.edges", text, directed=True)
+    numbers = np.array([int(name.removeprefix(prefix)) for name in graphs.node_names()])
+    found = numbers[graphs.sources] * 5000 + numbers[graphs.indices]
+    assert set(found.tolist()) == {u * 5000 + v for u, v in ends.tolist() if u != v}
+    with pytest.raises(GgenError, match="line 260001"):
+        read_text("g.edges", f"{text}alone\n")
+
+
+def test_files_that_networkx_writes(tmp_path, named_edges):
+    graph = nx.les_miserables_graph()
+    for name, write in (
+        ("g.edges", nx.write_edgelist),
+        ("w.edges", nx.write_weighted_edgelist),
+        ("g.adjlist", nx.write_adjlist),
+    ):
+        write(graph, tmp_path / name)
+        assert named_edges(ggen.read(tmp_path / name)) == named_edges(ggen.read(graph))
+
+
+def _tu(folder, **files):
+    for part, text in files.items():
+        (folder / f"X_{part}.txt").write_text(text)
+    return ggen.read(folder)
+
+
+def test_tu_nodes_need_not_be_in_order(tmp_path):
+    files = {"graph_indicator": "2\n1\n2\n", "node_labels": "a\nb\nc\n", "graph_labels": "1\n-1\n"}
+    first, second = _tu(tmp_path, A="1, 3\n3, 1\n", **files)
+    assert dict(first.nodes(data="label")) == {0: "b"}
+    assert dict(second.nodes(data="label")) == {0: "a", 1: "c"}
+    assert (list(second.edges), second.graph["class"]) == ([(0, 1)], "-1")
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"A": "0, 1\n"}, "X_A.txt, line 1.*outside 1 to 2"),
+        ({"A": "1, 2\n2, x\n"}, "line 2.*whole numbers"),
+        ({"A": "1, 2\n", "node_labels": "a\n"}, "X_node_labels.txt.*1 labels where 2"),
+        ({}, "_A.txt, is missing"),
+    ],
+)
+def test_malformed_tu(files, message, tmp_path):
+    with pytest.raises(GgenError, match=message):
+        _tu(tmp_path, graph_indicator="1\n1\n", **files)
