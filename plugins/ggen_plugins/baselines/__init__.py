@@ -39,6 +39,28 @@ def ggen_baselines() -> Iterator[BaselineSpec[Options]]:
         beside_runs=True,
     )
     yield _spec(
+        "sbm",
+        "A block model of a training graph's Louvain communities; also digraphs and DAGs.",
+        "blocks.BlockModel",
+    )
+    yield _spec(
+        "configuration",
+        "A random simple graph with a training graph's degrees; also digraphs and DAGs.",
+        "configuration.Configuration",
+    )
+    yield _spec(
+        "watts-strogatz",
+        "A rewired ring with a training graph's size, edge count and transitivity.",
+        "rings.WattsStrogatz",
+        needs=(facts.UNDIRECTED,),
+    )
+    yield _spec(
+        "kronecker",
+        "A stochastic Kronecker graph fitted to a training graph's edges, wedges and triangles.",
+        "kronecker.Kronecker",
+        needs=(facts.UNDIRECTED,),
+    )
+    yield _spec(
         "copy",
         "Redraws training graphs: the best possible distances, and no novelty.",
         "copying.Copy",
