@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ggen.cli import flags
+from ggen.errors import GgenError
 from ggen.notes import counted, note
 from ggen.options import by_stage
 
@@ -39,6 +40,8 @@ def inspect(data: str, as_json: bool, **given: Any) -> None:
 
     found = summary.inspect(data, **_reading(given))
     if as_json:
+        for message in found["notes"]:
+            note(message)
         flags.print_json(found)
         return
     for title, text in _summary_rows(found):
@@ -63,6 +66,8 @@ def convert(data: str, file: str, to: str | None, lossy: bool, force: bool, **gi
         to, given["format"] = given["format"], None
     check_writable(file, format=to, force=force)
     graphs = read(data, **_reading(given))
+    if not len(graphs):
+        raise GgenError(f"{data} holds no graphs to convert.")
     write(graphs, file, format=to, lossy=lossy, force=force)
     note(f"Wrote {counted(len(graphs), 'graph')} to {file}.")
 
@@ -97,6 +102,7 @@ def _summary_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         f"{count:,} {'directed' if directed else 'undirected'}" + f" ({splits})" * bool(splits),
     )
     if not count:
+        yield "in reading", " ".join(found["notes"])
         return
     for noun in ("nodes", "edges"):
         each = f"; {_spread(found[f'{noun}_per_graph'])} in a graph" if count > 1 else ""

@@ -79,14 +79,27 @@ def read_splits(
         raise origin.error("there are no graphs to train on" + (" but empty ones" * bool(train)))
     if len(train) == 1 and origin.options.cut is None:
         if splits.val is None and splits.test is None:
-            raise origin.error(
-                f"this is a single graph of {counted(train.node_count, 'node')}, and training "
-                "needs many. Cut subgraphs from it with -o data.cut=ego or -o data.cut=walk. If "
-                "a column tells several graphs apart, name it with -o data.graph=COLUMN. To "
-                "train on the one graph as it is, give -o data.cut=whole"
-            )
+            raise origin.error(_single_graph_advice(train, assume_directed))
         warn(f"{origin.path}: the training split is one graph; -o data.cut=ego cuts it into many.")
     return splits
+
+
+def _single_graph_advice(graph: Graphs, is_for_dags: bool) -> str:
+    advice = (
+        f"this is a single graph of {counted(graph.node_count, 'node')}, and training needs many. "
+        "Cut subgraphs from it with -o data.cut=ego or -o data.cut=walk. If a column tells "
+        "several graphs apart, name it with -o data.graph=COLUMN. To train on the one graph as "
+        "it is, give -o data.cut=whole"
+    )
+    if is_for_dags and graph.directed:
+        from ggen.graphs.structure import describe_cycle, is_acyclic
+
+        if not is_acyclic(graph).all():
+            cycle = describe_cycle(graph)
+            return (
+                f"{cycle}, so it has no topological order; choose another orderer. Also, {advice}"
+            )
+    return advice
 
 
 def resolved_options(
@@ -121,6 +134,8 @@ def load(
             name: cut(graphs, source, seeds.stream(seed, f"cut {name}"))
             for name, graphs in parts.items()
         }
+    if not any(parts.values()):
+        source.note("There are no graphs in this.")
     kept = {name: graphs for name, graphs in parts.items() if len(graphs) or name == "train"}
     return Reading(Splits(**kept), source, kinds, list(source.findings.notes), removed)
 

@@ -1,15 +1,17 @@
 """From drafts to graphs: one direction for the whole set, and no loops or repeated edges."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ggen.arrays import Ints
 from ggen.data.draft import Direction, Draft
+from ggen.data.options import LABEL_OPTIONS
 from ggen.data.source import Source
-from ggen.graphs import Graphs
+from ggen.graphs import Graphs, Labels
 from ggen.notes import counted
 from ggen.threads import in_parallel
 
@@ -29,7 +31,7 @@ def settle(
         edges = sum(len(piece.sources) for piece in part if isinstance(piece, Draft))
         run = in_parallel if edges > _PARALLEL_EDGES * len(part) else map
         results = list(run(lambda piece: _finish(piece, directed), part))
-        finished[name] = Graphs.concatenate([graphs for graphs, _ in results])
+        finished[name] = _one_spelling(Graphs.concatenate([graphs for graphs, _ in results]))
         removed += sum(counts for _, counts in results)
     counts = zip(removed.tolist(), ("loop", "repeated edge"), strict=True)
     return finished, " and ".join(counted(number, noun) for number, noun in counts if number)
@@ -47,6 +49,17 @@ def _finish(piece: Piece, directed: bool) -> tuple[Graphs, Ints]:
     graphs = draft.finished(directed)
     loops = np.count_nonzero(draft.sources == draft.targets)
     return graphs, np.array([loops, len(draft.sources) - loops - graphs.edge_count])
+
+
+def _one_spelling(graphs: Graphs) -> Graphs:
+    """An accent may be part of its letter or a mark of its own; the label is the same."""
+    merged: dict[str, Any] = {}
+    for field in LABEL_OPTIONS.values():
+        if (labels := getattr(graphs, field)) is not None:
+            composed = Labels.of(unicodedata.normalize("NFC", text) for text in labels.vocabulary)
+            if len(composed.vocabulary) < len(labels.vocabulary):
+                merged[field] = composed[labels.codes]
+    return replace(graphs, **merged) if merged else graphs
 
 
 def _said(piece: Piece) -> Direction:

@@ -21,6 +21,7 @@ from ggen.specs import OrdererSpec
 _DUPLICATE_ITEMS = 1_000_000
 _ORDERED_ITEMS = 50_000
 _MOST_ORDERED_ITEMS = 500_000
+_MOST_ORDERED_GRAPHS = 200
 _LABELS_SHOWN = 100
 
 
@@ -97,7 +98,8 @@ def _duplicates(graphs: Graphs, rng: Generator) -> dict[str, int]:
 
 
 def _band_widths(graphs: Graphs, rng: Generator) -> dict[str, Any]:
-    sample = _sample(graphs, _ORDERED_ITEMS, _MOST_ORDERED_ITEMS, rng).unlabelled()
+    sample = _sample(graphs, _ORDERED_ITEMS, _MOST_ORDERED_ITEMS, rng)
+    sample = sample.unlabelled()[:_MOST_ORDERED_GRAPHS]
     widths: dict[str, int] = {}
     failures: dict[str, str] = {}
     facts = structure.measure_facts(graphs) if sample.node_count else None

@@ -114,3 +114,22 @@ def test_what_other_programs_write(name, fuzz, tmp_path):
     (tmp_path / name).write_bytes(OTHERS[name])
     assert ggen.read(tmp_path / name).node_count
     fuzz(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "repeated"),
+    [
+        ("g.csv", "", " "),
+        ("g.csv", "", "1,"),
+        ("g.csv", '"', '""'),
+        ("g.dot", "graph { ", "1"),
+        ("g.dot", "", "/* "),
+        ("g.gml", "", "a"),
+        ("g.json", '"', '\\"'),
+        ("g", "", "Creator \n"),
+    ],
+)
+def test_long_runs_do_not_hang_a_pattern(name, start, repeated, read_text):
+    # A pattern that backtracked would take hours here.
+    with pytest.raises(GgenError):
+        read_text(name, f"{start}{repeated * 500_000}x")

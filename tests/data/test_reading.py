@@ -103,6 +103,8 @@ def test_labels_can_be_left_out(read_text):
 def test_training_needs_many_graphs(notes):
     with pytest.raises(GgenError, match=r"single graph of 9 nodes.*-o data.cut=ego"):
         read_splits(nx.path_graph(9))
+    with pytest.raises(GgenError, match=r"cycle a -> b -> c -> a.*data.cut=ego"):
+        read_splits(nx.cycle_graph("abc", nx.DiGraph), assume_directed=True)
     with pytest.raises(GgenError, match="no graphs"):
         read_splits([])
     assert len(read_splits({"train": nx.path_graph(3), "test": nx.path_graph(2)}).train) == 1
@@ -175,3 +177,8 @@ def test_limit_on_decompressed_size(read_text, monkeypatch):
         read_text("g.edges.gz", gzip.compress(b"1 2\n" * 2**19))
     with pytest.raises(GgenError, match="cut short"):
         read_text("g.edges.gz", gzip.compress(b"1 2\n")[:-5])
+
+
+def test_two_spellings_of_an_accent_are_one_label(read_text):
+    text = '{"n": 2, "edges": [], "labels": ["\u00e9", "e\u0301"]}'
+    assert read_text("g.jsonl", text).node_labels.vocabulary == ("\u00e9",)

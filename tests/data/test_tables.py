@@ -40,6 +40,9 @@ PATH = ["a>b", "b>c"]
         ",a,b,c\na,0,1,0\nb,0,0,1\nc,0,0,0\n",
         "name;a;b;c\nc;0;0;0\na;0;0,5;0\nb;0;0;2\n",
         "Who calls whom\n,a,b,c\na,,1,\nb,,,1\nc,,,\n",
+        ",a,b,c\nA,0,1,0\nB,0,0,1\nC,0,0,0\n",
+        "c,b,a,\n0,1,0,a\n1,0,0,b\n0,0,0,c\n",
+        ",a,b,c,Remarks\na,0,1,0,first\nb,0,0,1,\nc,0,0,0,last\n",
         "a,b,c\n0,1,0\n0,0,1\n0,0,0\n",
         '"a" "b" "c"\n"a" 0 1 0\n"b" 0 0 1\n"c" 0 0 0\n',
         ",a,b,c\na,FALSE,TRUE,FALSE\nb,FALSE,FALSE,TRUE\nc,FALSE,FALSE,FALSE\n",
@@ -65,6 +68,9 @@ def test_layouts_of_one_path(text, read_text, named_edges):
         ("start,end\nend,stop\n", ["end>stop", "start>end"]),
         ("source a\na target\n", ["a>target", "source>a"]),
         ("person,friend\n1,2\n2,3\n", ["1>2", "2>3"]),
+        ("source,target\n1.001E+03,7\n7,1001\n", ["1001>7", "7>1001"]),
+        ("source,target\n1.0,2.0\n", ["1.0>2.0"]),
+        ("source,target\na b,c\nc,a\xa0b\n", ["a b>c", "c>a b"]),
         ("0 1\n2 0\n", ["0>1", "2>0"]),
         ("a,b,friend\nb,c,foe\n", PATH),
         ("a b\nfrom to\nb c\n", [*PATH, "from>to"]),
@@ -91,6 +97,7 @@ def test_names_are_taken_as_they_are_meant(text, edges, read_text, named_edges):
         ("person,friend\nann,bob\nbob,cy\n", "line 1.*data.header"),
         ("a likes b\nb likes c\n", "line 1.*data.source"),
         ("a\nb\na b\n", "line 1.*data.lone_nodes"),
+        ("source,target\n1,2\n2,#N/A\n", "line 3.*no number"),
         ("4 3\n1 2\n2 3\n3 4\n", "line 1.*numbers of nodes and edges"),
         ("target,type\na,Directed\nb,Directed\n", "data.source"),
         ("source,target,type\na,b,Directed\nb,c,Directd\n", "line 3.*Directed or Undirected"),
@@ -205,3 +212,18 @@ def test_tu_nodes_need_not_be_in_order(tmp_path):
 def test_malformed_tu(files, message, tmp_path):
     with pytest.raises(GgenError, match=message):
         _tu(tmp_path, graph_indicator="1\n1\n", **files)
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_short_lists_of_numbered_edges_are_never_taken_for_something_else(separator, read_text):
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        pairs = {tuple(rng.choice(5, 2, replace=False).tolist()) for _ in range(rng.integers(1, 6))}
+        weight = [str(rng.integers(1, 4))] * int(rng.integers(2))
+        text = "".join(separator.join([str(u), str(v), *weight]) + "\n" for u, v in pairs)
+        try:
+            graph = read_text("g.txt", text, directed=True)[0]
+        except GgenError as error:
+            assert "may be" in str(error), text
+        else:
+            assert {(int(u), int(v)) for u, v in graph.edges} == pairs, text

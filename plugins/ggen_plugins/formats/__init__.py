@@ -65,7 +65,7 @@ def _attributed() -> Iterator[FormatSpec[Any]]:
         name="gml",
         summary="The Graph Modelling Language.",
         suffixes=(".gml",),
-        signature=rf"(?i){_COMMENTS}((creator|version)\b.*\s+)*graph\s*\[",
+        signature=rf"(?i){_COMMENTS}((creator|version)\b[^\r\n]*+\s++)*graph\s*\[",
         build=_from("gml.read", "gml.write"),
     )
     yield FormatSpec(

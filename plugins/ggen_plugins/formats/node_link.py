@@ -123,7 +123,7 @@ class _Reader:
         names = self._add_nodes(nodes, graph)
         by_position = _are_positions(ends, nodes, names)
         for link, pair in zip(links, ends, strict=True):
-            source, target = (names[end] if by_position else _text(end) for end in pair)
+            source, target = (names[int(end)] if by_position else _text(end) for end in pair)
             if isinstance(link, dict):
                 data = _attributes(link, "source", "target", "from", "to", "id", "key", "directed")
                 self.builder.edge(source, target, data, link, self._flag(link))
@@ -211,11 +211,12 @@ def _has_ends(value: Any) -> bool:
 
 def _are_positions(ends: list[tuple[Any, Any]], nodes: list[Any], names: list[str]) -> bool:
     """Whether links count places in the list of nodes, as D3's do unless nodes have numeric ids."""
-    flat = [end for pair in ends for end in pair]
-    if not all(type(end) is int and 0 <= end < len(names) for end in flat):
+    places = set(map(str, range(len(names))))
+    if not places.issuperset(_text(end) for pair in ends for end in pair):
         return False
     keyless = all(isinstance(n, dict) and not {"id", "key"} & _flattened(n).keys() for n in nodes)
-    return keyless or not any(name.isdecimal() for name in names)
+    are_numbers = not any(isinstance(end, str) for pair in ends for end in pair)
+    return (keyless and are_numbers) or not any(name.isdecimal() for name in names)
 
 
 def _nested(holder: _Object, *keys: str) -> _Object:

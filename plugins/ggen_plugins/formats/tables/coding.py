@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from ggen.threads import cores, in_parallel
 from ggen_plugins.formats.tables.cells import Texts, matches, to_numpy
 
 _SHARED_TEXTS = 500_000
+_WHOLE = r"\p{Nd}{0,30}|\d{1,30}\.0+|\d\.\d{1,30}[eE]\+\d\d|\d{1,3}([, \xa0]\d{3})+"
+"""Ways in which spreadsheets and numerical libraries write a whole number."""
 FORMULA = re.compile(r"'*(?![+-]?\d*\.?\d+\Z)[=+@-].")
 """What a spreadsheet would run. It is written behind an apostrophe, which reading takes off."""
 
@@ -66,14 +69,21 @@ def _are_plain_numbers(texts: Texts) -> bool:
 
 def _respelt(distinct: Texts) -> Texts | None:
     """Each text in the one spelling that its writer meant, or None if nothing changes."""
-    if len(distinct) and matches(distinct, r"\d+(\.0)?|").all():
-        # A column with gaps comes out of pandas as 1.0, beside one that says 1.
-        whole = pc.replace_substring(distinct, ".0", "")
-        return whole if len(whole.unique()) < len(distinct) else None
-    if (
-        pc.all(pc.string_is_ascii(distinct)).as_py()
-        and not pc.any(pc.starts_with(distinct, "'")).as_py()
-    ):
+    is_ascii = pc.all(pc.string_is_ascii(distinct)).as_py() is not False
+    are_numbers = bool(matches(distinct[:100], _WHOLE).all() and matches(distinct, _WHOLE).all())
+    if is_ascii and not are_numbers and not pc.any(pc.starts_with(distinct, "'")).as_py():
         return None
-    texts = (unicodedata.normalize("NFC", text) for text in distinct.to_pylist())
-    return pa.array([t[1:] if t[:1] == "'" and FORMULA.match(t) else t for t in texts], pa.string())
+    texts = [unicodedata.normalize("NFC", text) for text in distinct.to_pylist()]
+    texts = [text[1:] if text[:1] == "'" and FORMULA.match(text) else text for text in texts]
+    # A column with gaps comes out of pandas as 1.0, beside one that says 1.
+    keys = map(_plain_number, texts) if are_numbers else (t.replace("\xa0", " ") for t in texts)
+    plain = list(keys)
+    return pa.array(plain if len(set(plain)) < len(set(texts)) else texts, pa.string())
+
+
+def _plain_number(text: str) -> str:
+    digits = unicodedata.normalize("NFKC", text)
+    if "." not in digits:
+        return digits.replace(",", "").replace(" ", "")
+    number = Decimal(digits)
+    return str(int(number)) if number == int(number) else text

@@ -1,6 +1,5 @@
 """From a table of edges, and perhaps one of nodes, to graphs."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -10,29 +9,19 @@ import pyarrow.compute as pc
 from ggen.arrays import Bools, Ints, owners
 from ggen.data import Direction, Draft
 from ggen.data.draft import WEIGHTS_NOTE
-from ggen.data.options import NONE
-from ggen.data.source import listed, quoted
 from ggen.graphs import Labels
-from ggen.notes import counted
 from ggen_plugins.formats.options import TableOptions
 from ggen_plugins.formats.tables import headers
-from ggen_plugins.formats.tables.cells import NUMBER, SPACE, Rows, Texts, matches, to_numpy
+from ggen_plugins.formats.tables.cells import Rows, Texts, to_numpy
 from ggen_plugins.formats.tables.coding import Coded, coded, ranked
+from ggen_plugins.formats.tables.columns import (
+    Columns,
+    find_columns,
+    find_direction,
+    find_node_columns,
+)
+from ggen_plugins.formats.tables.edge_rows import check_not_missing, edge_ends, edge_rows
 from ggen_plugins.formats.tables.layout import Sheet, Table, find_edge_table
-
-# As SNAP's and KONECT's files begin.
-_STATED_DIRECTION = re.compile(r"(?:(directed graph|asym)|undirected graph|sym)\b", re.IGNORECASE)
-_IS_DIRECTED = {
-    **dict.fromkeys(("directed", "true", "yes", "1"), True),
-    **dict.fromkeys(("undirected", "mutual", "false", "no", "0"), False),
-}
-_TOTALS = {"total", "totals", "sum", "grandtotal"}
-
-
-class _Columns(NamedTuple):
-    source: int
-    target: int
-    graph: int | None
 
 
 class _Nodes(NamedTuple):
@@ -47,13 +36,13 @@ class _Nodes(NamedTuple):
 
 def edge_draft(sheet: Sheet, options: TableOptions, nodes: Table | None = None) -> Draft:
     table = find_edge_table(sheet, options)
-    columns = _find_columns(table, options)
-    table = table._replace(rows=_edge_rows(table, columns, sheet.separator))
-    ends, is_edge = _ends(table.rows, columns, options)
-    node_columns = None if nodes is None else _find_node_columns(nodes, columns, options)
+    columns = find_columns(table, options)
+    table = table._replace(rows=edge_rows(table, columns, sheet.separator))
+    ends, is_edge = edge_ends(table.rows, columns, options)
+    node_columns = None if nodes is None else find_node_columns(nodes, columns, options)
     found = _number_nodes(table.rows, ends, columns, nodes, node_columns)
     node_rows = 0 if nodes is None else len(nodes.rows)
-    direction, two_way, direction_column = _direction(table, columns, sheet.comments)
+    direction, two_way, direction_column = find_direction(table, columns, sheet.comments)
     edge_names = _other_names(table, (*columns, direction_column))
     edge_labels = _labels(table, "edge_label", edge_names, is_edge)
     classes = _labels(table, "graph_class", edge_names)
@@ -78,149 +67,10 @@ def edge_draft(sheet: Sheet, options: TableOptions, nodes: Table | None = None) 
     )
 
 
-def _named_column(table: Table, option: str, name: str) -> int:
-    for same in (str, headers.squeezed):
-        if same(name) and same(name) in (names := list(map(same, table.names))):
-            return names.index(same(name))
-    if re.fullmatch(r"[1-9]\d{0,5}", name) and int(name) <= len(table.names):
-        return int(name) - 1
-    raise table.rows.source.error(
-        f"there is no column {quoted(name)} for data.{option}. Columns: {listed(table.names)}"
-    )
-
-
-def _graph_column(table: Table, options: TableOptions) -> int | None:
-    if options.graph is None:
-        return headers.find(table.names, headers.GRAPH)
-    return None if options.graph == NONE else _named_column(table, "graph", options.graph)
-
-
-def _find_columns(table: Table, options: TableOptions) -> _Columns:
-    names, origin = table.names, table.rows.source
-    graph = _graph_column(table, options)
-    source = None if options.source is None else _named_column(table, "source", options.source)
-    target = None if options.target is None else _named_column(table, "target", options.target)
-    if source is None and target is None and (known := headers.find_ends(names)):
-        source, target = known
-    if source is None or target is None:
-        free = [i for i in range(len(names)) if i not in (graph, source, target)]
-        if table.has_header:
-            free = [i for i in free if names[i] and headers.stem(names[i]) not in headers.NO_END]
-        missing = (source is None) + (target is None)
-        if len(free) < missing or (table.has_header and len(free) > missing):
-            raise origin.error(
-                f"it is unclear which of the columns {listed(names)} are the two ends of an edge. "
-                "Name them with -o data.source=COLUMN -o data.target=COLUMN"
-            )
-        source = free.pop(0) if source is None else source
-        target = free.pop(0) if target is None else target
-        if not table.has_header and missing == 2 and free:
-            _check_third_column(table.rows, (source, target), free[0])
-    is_guess = options.source is None or options.target is None
-    if table.has_header and is_guess and not headers.are_clear([names[source], names[target]]):
-        origin.note(f"Edges run from column {quoted(names[source])} to {quoted(names[target])}.")
-    if len({source, target, graph}) < 3:
-        raise origin.error("data.source, data.target and data.graph must be different columns")
-    if graph is not None and options.graph is None:
-        origin.note(f"The column '{names[graph]}' tells the graphs apart.")
-    return _Columns(source, target, graph)
-
-
-def _check_third_column(rows: Rows, ends: tuple[int, int], third: int) -> None:
-    """Rows like 'ann likes bob' and 'g1 ann bob' have an end of their edge last."""
-    sample = rows[:1000]
-    last = sample.columns(third)
-    names_a_node = to_numpy(pc.is_in(last, sample.columns(*ends))) & ~matches(last, f"{NUMBER}|")
-    if (sample.widths > third).all():
-        sample.refuse(
-            names_a_node,
-            "it is unclear which two cells of {row} are the ends of an edge. Number their columns "
-            "with -o data.source=N -o data.target=N, and perhaps -o data.graph=N",
-        )
-
-
-def _find_node_columns(
-    nodes: Table, edges: _Columns, options: TableOptions
-) -> tuple[int, int | None]:
-    """The columns of the node's name and of its graph."""
-    graph = _graph_column(nodes, options)
-    if (graph is None) != (edges.graph is None) or len(nodes.names) <= (graph is not None):
-        raise nodes.rows.source.error(
-            "a node table has a column of nodes, and a graph column just if the edges have one. "
-            f"Its columns are {listed(nodes.names)}"
-        )
-    names = ["-" if index == graph else name for index, name in enumerate(nodes.names)]
-    by_id = ["id" if headers.squeezed(name).endswith("id") else "-" for name in names]
-    known = [i for i, name in enumerate(names) if headers.find([name], headers.NODE) is not None]
-    return min(known, key=lambda i: by_id[i] != "id", default=int(graph == 0)), graph
-
-
-def _edge_rows(table: Table, columns: _Columns, separator: str) -> Rows:
-    """Without repeats of the header and a closing row of totals, and checked for their width."""
-    rows, names = table.rows, table.names
-    if table.has_header and len(rows):
-        ends = rows.columns(columns.source, columns.target)
-        is_name = to_numpy(pc.is_in(ends, pa.array([names[columns.source], names[columns.target]])))
-        repeats = np.flatnonzero(is_name[0::2] | is_name[1::2]).tolist()
-        # As in files that were joined; but nodes too may be called 'source' and 'target'.
-        if repeats and all(rows.row(index) == names for index in repeats):
-            rows.source.note(f"Passed over {counted(len(repeats), 'repeat')} of the header.")
-            rows = rows[np.setdiff1d(np.arange(len(rows)), repeats)]
-    if len(rows):
-        last = [*rows.row(-1), *[""] * len(names)]
-        is_half = not (last[columns.source] and last[columns.target])
-        if is_half and headers.squeezed(next(filter(None, last), "")) in _TOTALS:
-            rows.source.note("Passed over the row of totals.")
-            rows = rows[:-1]
-    if table.has_header and separator != SPACE:
-        cause = (
-            "{row} has more cells than the header. Put a name that holds the separator in quotes"
-        )
-        rows.refuse(rows.widths > len(names), cause)
-    elif len(rows) and rows.widths.max() > 2:
-        _check_extra_cells(table._replace(rows=rows))
-    return rows
-
-
-def _check_extra_cells(table: Table) -> None:
-    """Rows of unequal width are likely names with spaces, or lists of neighbours."""
-    rows = table.rows
-    usual = len(table.names) if table.has_header else int(rows.widths[rows.widths > 1].min())
-    longer = rows[rows.widths > usual]
-    if not table.has_header and matches(rows[:100].columns(2), rf"{NUMBER}|\{{'weight.*").any():
-        rows.source.note(WEIGHTS_NOTE)
-    extra = longer.columns(usual)
-    is_weight = matches(extra, NUMBER) & (longer.widths == 3) & (not table.has_header)
-    # networkx writes attributes as a dict, and `{}` where there are none.
-    is_remark = matches(extra, "[#%{].*") | matches(longer.columns(2), r"[#{].*")
-    longer.refuse(
-        ~(is_weight | is_remark),
-        "{row} has more cells than other rows. Put a name that holds the separator in quotes, "
-        "or for lists of neighbours give --format adjlist",
-    )
-
-
-def _ends(rows: Rows, columns: _Columns, options: TableOptions) -> tuple[Texts, Bools | slice]:
-    """Both ends of each row, and the rows that are edges. A lone node stands in for both ends."""
-    ends = rows.columns(columns.source, columns.target)
-    empty = to_numpy(pc.binary_length(ends)) == 0
-    if not empty.any():
-        return ends, slice(None)
-    lacking = empty.reshape(-1, 2).sum(axis=1)
-    rows.refuse(lacking == 2, "{row} has neither a source nor a target")
-    if not options.lone_nodes:
-        rows.refuse(
-            lacking == 1,
-            "{row} has only one end of an edge. If such rows are nodes without an edge, give "
-            "-o data.lone_nodes=true; if the separator was missed, -o data.separator=CHARACTER",
-        )
-    return ends.take(np.arange(len(ends)) ^ empty), lacking == 0
-
-
 def _number_nodes(
     rows: Rows,
     ends: Texts,
-    columns: _Columns,
+    columns: Columns,
     nodes: Table | None,
     node_columns: tuple[int, int | None] | None,
 ) -> _Nodes:
@@ -232,6 +82,7 @@ def _number_nodes(
         ends = pa.concat_arrays([own, ends])
         graph_columns.insert(0, (nodes.rows, node_columns[1]))
     names = coded(ends)
+    check_not_missing(names, rows, node_rows)
     if columns.graph is None:
         sizes = np.array([len(names.distinct)] if len(ends) else [], np.int64)
         return _Nodes(names.codes, sizes, names.distinct, np.zeros(node_rows + len(rows), np.int32))
@@ -261,28 +112,6 @@ def _check_listed(found: _Nodes, nodes: Rows, edges: Rows) -> None:
     nodes.refuse(first_row[own] != np.arange(len(own)), "the node of {row} is listed twice")
     unlisted = first_row[ends] < 0
     edges.refuse(unlisted, f"{{row}} names a node that {nodes.source.path.name} does not list")
-
-
-def _direction(
-    table: Table, columns: _Columns, comments: list[str]
-) -> tuple[Direction, Bools | None, int | None]:
-    """The direction, the undirected edges if only some are, and the column that says so."""
-    for column, name in enumerate(table.names):
-        if column in columns or headers.stem(name) not in headers.DIRECTION:
-            continue
-        codes, distinct = coded(table.rows.columns(column))
-        words = [headers.squeezed(text) for text in distinct.to_pylist()]
-        if headers.stem(name) != "directed" and not {"directed", "undirected"} & set(words):
-            continue  # 'Type' may as well hold kinds of edge.
-        cause = f"the column '{name}' of {{row}} must say Directed or Undirected"
-        table.rows.refuse(
-            np.array([word not in _IS_DIRECTED for word in words], bool)[codes], cause
-        )
-        two_way = np.array([not _IS_DIRECTED[word] for word in words], bool)
-        mixed = two_way.any() and not two_way.all()
-        return Direction.of(not two_way.all()), two_way[codes] if mixed else None, column
-    stated = next(filter(None, map(_STATED_DIRECTION.match, comments)), None)
-    return Direction.of(bool(stated[1])) if stated else Direction.UNSTATED, None, None
 
 
 def _other_names(table: Table, taken: tuple[int | None, ...]) -> list[str]:

@@ -23,9 +23,11 @@ from ggen_plugins.formats.tables.cells import (
 _SAMPLE_ROWS = 200
 _SEARCHED_ROWS = 200_000
 _TITLE_ROWS = 30
+_MOST_COLUMNS = 5_000
 _MARKS = ("\t", ";", ",", "|")
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}
 _LINE = re.compile(r".*\n?")
+_COMMENT = re.compile(r"^[ \t]*+[#%]", re.MULTILINE)
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,; ]*\n', re.IGNORECASE)
 # Marks that are no separators: in a decimal comma, a dict of attributes or a closing comment.
 _SPACED_EDGE = re.compile(rf"[^\s,;|]+ +[^\s,;|]+( +{NUMBER})*( +[{{#].*)?")
@@ -56,16 +58,25 @@ def read_sheet(source: Source, options: TableOptions) -> Sheet:
         raise source.error(
             f"{quoted(separator)} is no separator. Give one character, or tab or space"
         )
-    comments, sample = [], []
-    for match in re.compile(r".*\S.*").finditer(text, start):
-        if not match[0].lstrip().startswith(COMMENT_MARKS):
-            sample.append(match[0][:10_000])
-        elif not sample:
-            comments.append(match[0].strip().lstrip("#% "))
+    comments: list[str] = []
+    sample: list[str] = []
+    for match in _LINE.finditer(text, start):
+        if match[0].lstrip().startswith(COMMENT_MARKS):
+            comments += [] if sample else [match[0].strip().lstrip("#% ")]
+        elif match[0].strip():
+            sample.append(match[0][:10_000].rstrip("\n"))
         if len(sample) == _SAMPLE_ROWS:
             break
     separator = separator or _guess_separator(sample)
-    return Sheet(read_rows(source, separator, start), separator, comments)
+    rows = read_rows(source, separator, start)
+    if len(rows) and ("#" in text or "%" in text):
+        marked = sum(1 for _ in _COMMENT.finditer(text, start))
+        if (among_rows := marked - sum(not c.startswith("```") for c in comments)) > 0:
+            lines = counted(among_rows, "line")
+            source.note(
+                f"Passed over {lines} among the rows as comments, for starting with # or %."
+            )
+    return Sheet(rows, separator, comments)
 
 
 def _guess_separator(lines: list[str]) -> str:
@@ -96,6 +107,9 @@ def commented_header(sheet: Sheet, rows: Rows) -> list[str] | None:
 
 def find_edge_table(sheet: Sheet, options: TableOptions) -> Table:
     rows, source = sheet.rows, sheet.rows.source
+    rows.refuse(
+        rows.widths > _MOST_COLUMNS, f"this row is past the limit of {_MOST_COLUMNS:,} cells"
+    )
     sample = _sample(rows)
     commented = commented_header(sheet, rows) if options.header is None else None
     header = None if options.header is False else _find_header(sample, options, bool(commented))

@@ -17,19 +17,21 @@ from ggen_plugins.formats.tables.coding import coded
 
 _TITLE_ROWS = 10
 _WIDEST_EDGE_LIST = 4
+_SPARE_COLUMNS = 4
 _WORDS = {"": "0", "-": "0", "false": "0", "true": "1"}
 
 
 class _Square(NamedTuple):
     rows: Rows
     names: list[str] | None
-    has_row_names: bool
+    columns: list[int] | None = None
+    """Where the numbers are, if the rows have names too."""
 
 
 def find_matrix(rows: Rows, is_certain: bool) -> Draft | None:
     """The matrix that the rows form, or None if they are not one."""
     widest = int(rows.widths.max(initial=0))
-    for title in range(min(len(rows), _TITLE_ROWS)):
+    for title in range(min(len(rows), _TITLE_ROWS) if widest <= len(rows) + _SPARE_COLUMNS else 0):
         # Above a matrix there are only titles, which are narrower than it is.
         if title and (rows.widths[title - 1] >= widest or _is_numeric(rows.row(title - 1))):
             break
@@ -41,7 +43,7 @@ def find_matrix(rows: Rows, is_certain: bool) -> Draft | None:
         ):
             return None
         for square in filter(None, (named, _without(rows[title:]))):
-            if draft := _draft(square, is_certain or square.has_row_names):
+            if draft := _draft(square, is_certain or square is named):
                 return draft
     if is_certain or _is_broken_matrix(rows):
         rows.refuse(
@@ -56,45 +58,71 @@ def find_matrix(rows: Rows, is_certain: bool) -> Draft | None:
 
 
 def _with_row_names(rows: Rows) -> _Square | None:
-    """Names above the columns and before the rows, in any order, with or without a corner cell."""
+    """Names above the columns and at one end of the rows, in any order and letter case."""
     size = len(rows) - 1
-    if size < 1 or rows.widths[0] not in (size, size + 1):
+    if size < 1 or not size <= rows.widths[0] <= size + _SPARE_COLUMNS:
         return None
-    names, row_names = _names(rows.row(0)[-size:]), _names(rows[1:].columns(0).to_pylist())
-    if len(set(names)) < size or set(names) != set(row_names):
-        return None
-    corner = rows.row(0)[0] if rows.widths[0] > size else ""
-    is_short = rows.widths[0] == size and rows.widths[1:].max() <= size
-    # 'a,b' above 'b,c' fits the pattern too, but is two edges.
-    is_edges = corner and size < _WIDEST_EDGE_LIST and not _is_numeric(rows.row(1)[1:])
-    if is_short or is_edges or (corner and (size == 1 or _is_numeric([corner]))):
-        return None
-    row_of = {name: index for index, name in enumerate(row_names, 1)}
-    return _Square(rows[np.array([row_of[name] for name in names])], names, True)
+    header = _names(rows.row(0))
+    # R leaves the corner cell out.
+    for name_column, corner in ((0, []), (0, [""]), (size, [])):
+        names = corner + header
+        row_names = _names(rows[1:].columns(name_column).to_pylist())
+        fold = str if set(row_names) <= set(names) else str.casefold
+        place = {fold(name): i for i, name in enumerate(names) if i != name_column}
+        columns = np.array([place.get(fold(name), -1) for name in row_names])
+        if columns.min() < 0 or len(set(columns.tolist())) < size:
+            continue
+        if not _fits_a_matrix(rows, names, name_column, columns.tolist()):
+            continue
+        order = columns.argsort()
+        square = rows[1:][order]
+        square.refuse(
+            square.widths > max(len(names), size + 1), "this row is longer than the header"
+        )
+        return _Square(square, [names[i] for i in columns[order]], columns[order].tolist())
+    return None
+
+
+def _fits_a_matrix(rows: Rows, names: list[str], name_column: int, columns: list[int]) -> bool:
+    """Edges such as 'a,b' above 'b,c' have matching names too, but no numbers between them."""
+    first = rows.row(1) + [""] * len(names)
+    spare = (first[i] for i in set(range(len(names))) - {name_column, *columns})
+    if any(cell and _is_numeric([cell]) for cell in spare):
+        return False  # A column of numbers without its row.
+    corner = rows.row(0)[name_column] if len(names) == rows.widths[0] > name_column else None
+    if corner == "":
+        return True
+    if len(columns) < 2 or not _is_numeric([first[i] for i in columns[:_WIDEST_EDGE_LIST]]):
+        return False
+    if corner is not None:
+        return not _is_numeric([corner])
+    is_long = len(columns) > _WIDEST_EDGE_LIST
+    return bool((rows.widths[1:] > len(columns)).all()) and (is_long or not _is_numeric(names))
 
 
 def _without(rows: Rows) -> _Square | None:
     """Bare numbers, or numbers under a row of names."""
     if rows.widths.max() == len(rows) and _is_numeric(rows.row(0)):
-        return _Square(rows, None, False)
+        return _Square(rows, None)
     names = _names(rows.row(0))
     is_header = not _is_numeric(names) or names == list(map(str, range(len(names))))
     if len(rows) - 1 == len(names) == len(set(names)) and is_header:
-        return _Square(rows[1:], names, False)
+        return _Square(rows[1:], names)
     return None
 
 
 def _draft(square: _Square, is_certain: bool) -> Draft | None:
-    rows, size, skip = square.rows, len(square.rows), int(square.has_row_names)
-    if not square.has_row_names and (rows.widths < size).any() and not is_certain:
-        return None
-    texts = coded(rows.columns(*range(skip, size + skip)))
+    rows, size = square.rows, len(square.rows)
+    if square.columns is None and (rows.widths != size).any():
+        if not is_certain:
+            return None
+        rows.refuse(rows.widths > size, "this row is longer than the matrix is wide")
+    texts = coded(rows.columns(*(square.columns or range(size))))
     numbers = pa.array([_WORDS.get(text.lower(), text) for text in texts.distinct.to_pylist()])
     unfit = ~matches(numbers, NUMBER)[texts.codes]
-    if not is_certain and size <= _WIDEST_EDGE_LIST and unfit.any():
+    if not is_certain and unfit.sum() >= (1 if size <= _WIDEST_EDGE_LIST else size - 1):
         return None
     rows.refuse(unfit, "a matrix holds numbers, unlike {row}. Write 0 where there is no edge")
-    rows.refuse(rows.widths > size + skip, "this row is longer than the matrix is wide")
     values = to_numpy(pc.replace_substring(numbers, ",", ".").cast(pa.float64()))
     matrix = values[texts.codes].reshape(size, size)
     if not is_certain and size <= _WIDEST_EDGE_LIST and not _is_small_matrix(matrix, square):
@@ -119,12 +147,13 @@ def _is_small_matrix(matrix: Array, square: _Square) -> bool:
 
 
 def _is_broken_matrix(rows: Rows) -> bool:
-    """Wide rows of nothing but 0 and 1, apart from names, are no edge list."""
-    if len(rows) < 2 or rows.widths[1] < _WIDEST_EDGE_LIST:
+    """Rows of nothing but 0 and 1 apart from names, or very wide rows of numbers, list no edges."""
+    if len(rows) < 2 or not _WIDEST_EDGE_LIST <= rows.widths[1] == rows.widths.max():
         return False
-    sample = [rows.row(index)[1:] for index in range(1, min(len(rows), 50))]
-    is_binary = all(re.fullmatch(r"[01](\.0*)?", cell) for row in sample for cell in row)
-    return is_binary and not headers.find_ends(rows.row(0))
+    width = min(int(rows.widths[1]), 100)
+    cells = rows[1:50].columns(*range(1, width))
+    pattern = NUMBER if width > _TITLE_ROWS else r"[01](\.0*)?"
+    return bool(matches(cells, pattern).all()) and not headers.find_ends(rows.row(0)[:width])
 
 
 def _is_numeric(cells: list[str]) -> bool:

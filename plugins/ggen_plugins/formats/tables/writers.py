@@ -14,6 +14,7 @@ from ggen.specs.data import Holds
 from ggen_plugins.formats.tables.coding import FORMULA
 from ggen_plugins.formats.texts import spellable
 
+_CONTROL = re.compile("[\0\t\r]|^\ufeff")
 _NEEDS_QUOTES = re.compile(r'[\s,;|"]|^[#%`{]')
 
 
@@ -117,7 +118,7 @@ def _graphs(batches: Iterable[Graphs], target: Target) -> Iterator[tuple[int, Pl
 def _spellable(batches: Iterable[Graphs], target: Target) -> Iterator[Graphs]:
     def is_unfit(text: str) -> bool:
         is_tidy = text == text.strip() != "" and unicodedata.is_normalized("NFC", text)
-        return not (is_tidy and text.replace("\n", "").replace("\xa0", "").isprintable())
+        return not is_tidy or bool(_CONTROL.search(text))
 
-    why = "since tables are read without outer spaces and control characters"
+    why = "since reading a table tidies its cells"
     return spellable(batches, target, is_unfit, why)
