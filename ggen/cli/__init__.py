@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ggen.cli import data, evaluation, generation, plugins
+from ggen.cli import data, evaluation, generation, plugins, studies
 from ggen.errors import GgenError
 
 
@@ -29,6 +29,6 @@ def main() -> None:
     """Learn graphs from examples, sample new ones and measure how good they are."""
 
 
-for module in (data, evaluation, generation, plugins):
+for module in (data, evaluation, generation, plugins, studies):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ggen.data import write
 from ggen.evaluation import Evaluation, Scorer, metric_names
+from ggen.files import refuse_existing
 from ggen.graphs import Graphs
 from ggen.notes import note, quietly
 from ggen.options import by_stage
@@ -34,6 +35,13 @@ class Run:
 
     def evaluations(self) -> dict[str, Evaluation]:
         return {self.model.record.model.name: self.evaluation, **self.baselines}
+
+    def report(self, path: Path | str, *, force: bool = False) -> None:
+        """Write a page with the scores, samples beside real graphs, distributions and losses."""
+        from ggen.report.runs import write_run_page
+
+        refuse_existing(Path(path), force)
+        write_run_page(self, Path(path))
 
     def to_dict(self) -> dict[str, Any]:
         """The content of metrics.json."""
@@ -63,24 +71,13 @@ def run(
     **training: Any,
 ) -> Run:
     """Hold out a test set, fit, sample and evaluate. `training` takes the arguments of `fit`."""
-    # A metric's options are set under its name, beside the stages of training.
-    grouped = by_stage(options or {}, (*STAGES, *metric_names()))
-    recipe = Recipe(data, options={stage: grouped.pop(stage) for stage in STAGES}, **training)
-    setup = Setup(recipe, hold_out_test=True)
+    stage_options, metric_options = divide_options(options or {})
+    setup = Setup(Recipe(data, options=stage_options, **training), hold_out_test=True)
     train, test = setup.seen_graphs(), setup.graphs.take(setup.split.test)
-    scoring = {f"{name}.{k}": v for name, values in grouped.items() for k, v in values.items()}
-    scorer = Scorer(
-        setup.learnable_part(test),
-        train=setup.learnable_part(train),
-        protocol=protocol,
-        metrics=metrics,
-        seed=setup.seed,
-        options=scoring,
-    )
+    scorer = scorer_for(setup, protocol, metrics, metric_options)
     device = setup.training.device
     sampling = Sampling(count, nodes, require, temperature, graph_class, extend, device)
-    with quietly():
-        sampling.request(setup.generator, profile_of(setup.learnable_part(train), setup.plans[0]))
+    check_sampling(setup, sampling)
     with nullcontext() if out is None else RunDirectory(out).claimed(force, resume) as directory:
         model = fit_setup(setup, directory, resume, force)
         redrawer = model.redrawer(sampling, setup.seed)
@@ -92,8 +89,37 @@ def run(
         result = Run(model, samples, redrawer.tally, evaluation, baselines, train, test)
         if directory:
             write_json(directory.metrics, result.to_dict())
-            note(f"The model, its samples and their scores are in {directory.path}.")
+            result.report(directory.report, force=True)
+            note(f"The model, its samples, their scores and report.html are in {directory.path}.")
         return result
+
+
+def divide_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of the stages of training, and those that are set under a metric's name."""
+    grouped = by_stage(options, (*STAGES, *metric_names()))
+    stages = {stage: grouped.pop(stage) for stage in STAGES}
+    return stages, {metric: values for metric, values in grouped.items() if values}
+
+
+def scorer_for(
+    setup: Setup, protocol: str | None, metrics: Sequence[str] | None, options: Mapping[str, Any]
+) -> Scorer:
+    """Against the test graphs, with only those labels that the generator learns."""
+    return Scorer(
+        setup.learnable_part(setup.graphs.take(setup.split.test)),
+        train=setup.learnable_part(setup.seen_graphs()),
+        protocol=protocol,
+        metrics=metrics,
+        seed=setup.seed,
+        options=options,
+    )
+
+
+def check_sampling(setup: Setup, sampling: Sampling) -> None:
+    """Refuse before training what the generator could not do after it."""
+    with quietly():
+        graphs = setup.learnable_part(setup.seen_graphs())
+        sampling.request(setup.generator, profile_of(graphs, setup.plans[0].orderer))
 
 
 def _baselines(setup: Setup, model: Trained, scorer: Scorer, count: int) -> dict[str, Evaluation]:

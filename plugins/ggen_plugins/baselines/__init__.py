@@ -10,15 +10,14 @@ from ggen.facts import Profile
 from ggen.protocols import Baseline
 
 
-def _build(module: str, name: str, _: Options, profile: Profile) -> Baseline:
+def _build(home: str, _: Options, profile: Profile) -> Baseline:
+    module, name = home.split(".")
     baseline: Baseline = getattr(import_module(f"{__name__}.{module}"), name)(profile)
     return baseline
 
 
 def _spec(name: str, summary: str, home: str, **fields: Any) -> BaselineSpec[Options]:
-    return BaselineSpec(
-        name=name, summary=summary, build=partial(_build, *home.split(".")), **fields
-    )
+    return BaselineSpec(name=name, summary=summary, build=partial(_build, home), **fields)
 
 
 @hookimpl

@@ -25,7 +25,7 @@ def triangles(graphs: Graphs) -> Floats:
     turned = graphs.degrees[sources] > graphs.degrees[targets]
     ends = np.where(turned, targets, sources), np.where(turned, sources, targets)
     upward = Graphs.from_edges(graphs.sizes, *ends, directed=True).adjacency()
-    return totals(graphs, (upward @ upward).multiply(upward) @ np.ones(graphs.node_count))
+    return totals(graphs, np.asarray((upward @ upward).multiply(upward).sum(axis=1)).ravel())
 
 
 def successes(trials: Ints, chances: Floats, rng: Generator) -> tuple[Ints, Ints]:

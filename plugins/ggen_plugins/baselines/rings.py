@@ -66,4 +66,4 @@ def _keys(sources: Ints, targets: Ints) -> Ints:
 
 
 def _transitivity(graphs: Graphs) -> Floats:
-    return 3 * triangles(graphs) / wedges(graphs).clip(min=1)
+    return np.divide(3 * triangles(graphs), wedges(graphs).clip(min=1))

@@ -1,0 +1,1 @@
+"""Studies: data sets, models, options and seeds, crossed into cells that are run once each."""

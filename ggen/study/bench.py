@@ -1,0 +1,123 @@
+"""Runs the cells of a study that are missing, and writes its tables."""
+
+import os
+import pickle
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError, Future, as_completed
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from ggen.data.source import printable
+from ggen.errors import GgenError
+from ggen.notes import counted, note, warn
+from ggen.registry import plugins
+from ggen.study.cells import Cell, Planner, Slot, describe_failure
+from ggen.study.design import read_design
+from ggen.study.folder import StudyFolder
+from ggen.study.output import Study, count_cells, listing, problems, write_study
+from ggen.study.results import outcomes
+from ggen.study.tabulating import Tabulation
+from ggen.study.work import Job, Products
+from ggen.study.workers import Submit, cluster_workers, local_workers
+
+
+def bench(
+    study: str | os.PathLike[str] | Mapping[str, Any],
+    out: Path | str,
+    *,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    quick: bool = False,
+    force: bool = False,
+    dry_run: bool = False,
+) -> Study:
+    """Run a built-in study, a TOML file, or a dict like one. Cells already in `out` are reused.
+
+    `scheduler` is a Dask scheduler's address or a cluster object. `force` runs every cell again.
+    A cell that fails raises nothing: see `cells` and `rows` of the result.
+    """
+    if jobs is not None and scheduler is not None:
+        raise GgenError("--jobs is for local processes, so it does not go with --scheduler.")
+    if jobs is not None and jobs < 1:
+        raise GgenError(f"The number of jobs must be 1 or more, not {jobs}.")
+    design, folder = read_design(study, quick), StudyFolder(out)
+    folder.check(force)
+    planner = Planner(design)
+    tables = [list(map(planner.slot, table.combinations)) for table in design.tables]
+    slots = [slot for table in tables for slot in table]
+    if all(slot.status == "skipped" for slot in slots):
+        raise GgenError(f"No combination of this study can work. {slots[0].reason}")
+    if dry_run:
+        _missing(slots, folder, force)
+        planned = listing(design.title, slots, "waiting", "reused") + problems(slots)
+        return Study(folder.path, planned, [], count_cells(slots))
+    with folder.claimed():
+        missing = _missing(slots, folder, force)
+        for reason in dict.fromkeys(slot.reason for slot in slots if slot.status == "failed"):
+            warn(printable(f"Going on without one data set. {reason}"))
+        if missing:
+            reused = count_cells(slots)["reused"]
+            note(f"{counted(len(missing), 'cell')} to run, and {reused:,} to reuse.")
+            local = scheduler is None
+            workers = local_workers(jobs, design.threads) if local else cluster_workers(scheduler)
+            with workers as submit:
+                _run(missing, submit, folder, force)
+        note("Writing the tables and the report.")
+        tabulations = [
+            Tabulation(table, list(outcomes(own, folder)))
+            for table, own in zip(design.tables, tables, strict=True)
+        ]
+        result = write_study(design, tabulations, folder.path)
+    note(f"{result.summary()} The tables and report.html are in {folder.path}.")
+    return result
+
+
+def _missing(slots: Sequence[Slot], folder: StudyFolder, force: bool) -> dict[Cell, list[Slot]]:
+    """Marks the slots that are on disk as reused. Gives the others, the longest cell first."""
+    by_cell, missing = defaultdict(list), defaultdict(list)
+    for slot in slots:
+        if slot.cell:
+            by_cell[slot.cell].append(slot)
+    for cell in sorted(by_cell, key=lambda cell: -cell.expected_seconds):
+        stored = {} if force else folder.products(cell).scores
+        for slot in by_cell[cell]:
+            if slot.scoring in stored:
+                slot.status = "reused"
+            else:
+                missing[cell].append(slot)
+    return missing
+
+
+def _run(missing: dict[Cell, list[Slot]], submit: Submit, folder: StudyFolder, force: bool) -> None:
+    files, began = {path: path.read_bytes() for path in plugins().files}, perf_counter()
+    running: dict[Future[bytes], tuple[Cell, bool]] = {}
+    for cell in missing:
+        products = Products() if force else folder.products(cell)
+        running[submit(pickle.dumps(Job(cell, products, files)))] = cell, products.model is None
+    for number, future in enumerate(as_completed(running), 1):
+        cell, is_new = running.pop(future)
+        products = _received(future, cell)
+        folder.save(cell, products, is_new)
+        for slot in missing[cell]:
+            slot.reason = products.failures.get(slot.scoring, "")
+            slot.status = "failed" if slot.reason else "ran"
+        minutes, seconds = divmod(round(perf_counter() - began), 60)
+        line = f"[{number}/{len(missing)}, {minutes}:{seconds:02}] {cell.name}"
+        if products.failures:
+            warn(printable(f"{line} failed. {next(iter(products.failures.values()))}"))
+        else:
+            note(printable(line))
+
+
+def _received(future: Future[bytes], cell: Cell) -> Products:
+    try:
+        products: Products = pickle.loads(future.result())
+    except CancelledError:
+        reason = "The connection to the cluster was lost. Repeat the command to go on."
+    except Exception as error:
+        reason = describe_failure(error)
+    else:
+        return products
+    return Products(failures=dict.fromkeys(cell.scorings, reason))

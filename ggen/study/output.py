@@ -1,0 +1,136 @@
+"""The files that a study leaves: results.csv, tables.md, tables.tex, figures and report.html."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ggen.data.source import printable
+from ggen.files import replacing
+from ggen.notes import counted
+from ggen.report.page import Section, write_page
+from ggen.report.tables import Row, Table, latex, markdown
+from ggen.study.cells import Slot
+from ggen.study.design import Design
+from ggen.study.tabulating import FIELDS, Tabulation
+
+_FIGURE = re.compile(r"\d+-\d+-[a-z0-9-]*\.png")
+
+
+@dataclass(frozen=True)
+class Study:
+    """What `ggen.bench` returns. Printing it gives the tables in Markdown."""
+
+    path: Path
+    tables: Sequence[Table]
+    rows: Sequence[dict[str, Any]]
+    """Those of results.csv."""
+    cells: dict[str, int]
+    """How many `ran`, were `reused`, `failed`, were `skipped` or, in a dry run, are `waiting`."""
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(markdown, self.tables))
+
+    def summary(self) -> str:
+        counts = (f"{count:,} {status}" for status, count in self.cells.items())
+        return f"{counted(sum(self.cells.values()), 'cell')}: {', '.join(counts)}."
+
+
+def count_cells(slots: Iterable[Slot]) -> dict[str, int]:
+    """A cell that several tables show counts once, by the worst that happened to it."""
+    ranks = ("reused", "ran", "waiting", "failed", "skipped")
+    statuses = {
+        slot.cell
+        or (
+            slot.combination.data,
+            slot.combination.variant,
+            slot.combination.settings.seed,
+        ): slot.status
+        for slot in sorted(slots, key=lambda slot: ranks.index(slot.status))
+    }
+    counts = {status: sum(each == status for each in statuses.values()) for status in ranks}
+    return {status: count for status, count in counts.items() if count or status != "waiting"}
+
+
+def listing(title: str, slots: Iterable[Slot], *statuses: str) -> list[Table]:
+    """A table of the combinations with these statuses, if there are any."""
+    seeds: dict[tuple[str, ...], set[int]] = defaultdict(set)
+    for slot in slots:
+        if slot.status in statuses:
+            each = slot.combination
+            seeds[each.data, each.variant, slot.reason or slot.status].add(each.settings.seed)
+    rows = [
+        Row((data, variant, ", ".join(map(str, sorted(numbers))), reason))
+        for (data, variant, reason), numbers in seeds.items()
+    ]
+    header = ("Data", "Model", "Seeds", "Status" if "waiting" in statuses else "Reason")
+    return [Table(title, header, rows, labels=4)] if rows else []
+
+
+def problems(slots: Sequence[Slot]) -> list[Table]:
+    return listing("Failed", slots, "failed") + listing("Cannot work", slots, "skipped")
+
+
+def write_study(design: Design, tabulations: Sequence[Tabulation], path: Path) -> Study:
+    slots = [outcome.slot for each in tabulations for outcome in each.outcomes]
+    tables = [each.table() for each in tabulations]
+    rows = [row for each in tabulations for row in each.tidy_rows()]
+    study = Study(path, tables + problems(slots), rows, count_cells(slots))
+    _write(path / "results.csv", _csv(rows).encode())
+    _write(path / "tables.md", f"{study}\n".encode())
+    preamble = r"% Needs \usepackage{booktabs,graphicx}."
+    _write(path / "tables.tex", "\n\n".join([preamble, *map(latex, tables), ""]).encode())
+    sections = [
+        Section(table, {gallery.title: gallery.exhibits() for gallery in each.galleries()})
+        for table, each in zip(tables, tabulations, strict=True)
+    ]
+    _write_figures(sections, path / "figures")
+    sections += map(Section, problems(slots))
+    write_page(
+        path / "report.html", design.title, f"{design.caption} {study.summary()}".strip(), sections
+    )
+    return study
+
+
+def _write_figures(sections: Sequence[Section], folder: Path) -> None:
+    figures = {
+        f"{table}-{data}-{_slug(title)}-{exhibit.name}.png": exhibit.png
+        for table, section in enumerate(sections, 1)
+        for data, (title, exhibits) in enumerate(section.exhibits.items(), 1)
+        for exhibit in exhibits
+        if exhibit.png
+    }
+    for earlier in folder.glob("*.png"):
+        if _FIGURE.fullmatch(earlier.name) and earlier.name not in figures:
+            earlier.unlink()
+    for name, png in figures.items():
+        _write(folder / name, png)
+
+
+def _slug(title: str) -> str:
+    return "-".join(re.findall("[a-z0-9]+", title.lower()))[:60]
+
+
+def _csv(rows: Sequence[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, FIELDS, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def _inert(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running a text as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content)

@@ -1,0 +1,151 @@
+"""What a worker does with a cell. Bytes go in and bytes come out, here or on a cluster."""
+
+import atexit
+import os
+import pickle
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+
+import msgspec
+from threadpoolctl import threadpool_limits
+
+from ggen.arrays import NamedArrays
+from ggen.evaluation import Score
+from ggen.graphs import Graphs
+from ggen.notes import quietly
+from ggen.pipeline.fitting import fit_setup
+from ggen.pipeline.redrawing import Tally
+from ggen.pipeline.requests import Sampling
+from ggen.pipeline.running import scorer_for
+from ggen.pipeline.setup import Setup
+from ggen.pipeline.trained import Trained
+from ggen.registry import plugins
+from ggen.report.outlines import Outline, outlines
+from ggen.specs import ModelSpec
+from ggen.store.record import Record
+from ggen.study.cells import Cell, Scoring, describe_failure
+
+_ONE_AT_A_TIME = threading.Lock()
+"""Thread limits, the registry and torch's generator belong to the whole process."""
+_loaded_files: dict[Path, bytes] = {}
+
+
+class Scores(msgspec.Struct, frozen=True):
+    """One scoring of one cell, as it is stored."""
+
+    protocol: str
+    metrics: dict[str, Score]
+    graphs: dict[str, int]
+    rejected_share: float
+    left_out: dict[str, str]
+    warnings: list[str]
+    real: dict[str, Outline]
+    generated: dict[str, Outline]
+
+
+@dataclass
+class Products:
+    """What there is of a cell. A worker adds what is missing."""
+
+    model: tuple[Record, NamedArrays] | None = None
+    samples: dict[str, Graphs] = field(default_factory=dict)
+    scores: dict[str, Scores] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    """By scoring."""
+
+
+@dataclass(frozen=True)
+class Job:
+    cell: Cell
+    products: Products
+    plugin_files: Mapping[Path, bytes]
+
+
+def perform(message: bytes) -> bytes:
+    """From a pickled `Job` to its pickled `Products`."""
+    job: Job = pickle.loads(message)
+    cell, products = job.cell, job.products
+    missing = [key for key in cell.scorings if key not in products.scores]
+    with _ONE_AT_A_TIME, quietly(), _noting_failure(products, missing):
+        _load_plugins(job.plugin_files)
+        setup = Setup(cell.recipe, hold_out_test=True)
+        setup.data = cell.data
+        with _threads(cell.threads, isinstance(setup.generator, ModelSpec)):
+            if products.model is None:
+                fitted = fit_setup(setup, None, resume=False, force=False)
+                products.model = fitted.record, fitted.weights
+            sample = cache(partial(_sample, Trained(*products.model), setup.seed))
+            for key in missing:
+                with _noting_failure(products, [key]):
+                    scoring = cell.scorings[key]
+                    samples, tally = sample(scoring.sampling)
+                    products.scores[key] = _score(setup, scoring, samples, tally)
+                    products.samples[scoring.samples_key] = samples
+    return pickle.dumps(products)
+
+
+def thread_limits(count: int) -> dict[str, str]:
+    return {f"{library}_NUM_THREADS": str(count) for library in ("OMP", "OPENBLAS", "MKL")}
+
+
+def _sample(model: Trained, seed: int, sampling: Sampling) -> tuple[Graphs, Tally]:
+    redrawer = model.redrawer(sampling, seed)
+    return Graphs.concatenate(list(redrawer.batches())), redrawer.tally
+
+
+def _score(setup: Setup, scoring: Scoring, samples: Graphs, tally: Tally) -> Scores:
+    result = scorer_for(setup, scoring.protocol, scoring.metrics, scoring.options).score(samples)
+    scores = Scores(
+        result.protocol,
+        dict(result.metrics),
+        dict(result.graphs),
+        tally.rejected_share,
+        dict(result.left_out),
+        list(result.warnings),
+        outlines(result, "reference"),
+        outlines(result, "generated"),
+    )
+    # What could not be stored and read again, such as a plugin's NaN, fails this cell only.
+    return msgspec.json.decode(msgspec.json.encode(scores), type=Scores)
+
+
+@contextmanager
+def _noting_failure(products: Products, scorings: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        products.failures |= dict.fromkeys(scorings, describe_failure(error))
+
+
+@contextmanager
+def _threads(count: int, uses_torch: bool) -> Iterator[None]:
+    """Sums are split by thread, so the study and not the worker decides how many there are."""
+    os.environ.update(thread_limits(count))
+    if uses_torch:
+        import torch
+
+        torch.set_num_threads(count)
+    with threadpool_limits(count):
+        yield
+
+
+def _load_plugins(files: Mapping[Path, bytes]) -> None:
+    """A cluster's worker outlives a study, so it forgets the files of the last one."""
+    if files == _loaded_files:
+        return
+    plugins.cache_clear()
+    _loaded_files.clear()
+    for path, content in files.items():
+        if not path.is_file() or path.read_bytes() != content:
+            folder = tempfile.mkdtemp(prefix="ggen-")
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
+            path = Path(folder, path.name)
+            path.write_bytes(content)
+        plugins().add_file(path)
+    _loaded_files.update(files)
