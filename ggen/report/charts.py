@@ -38,7 +38,9 @@ def distributions(real: Mapping[str, Outline], sets: Mapping[str, Mapping[str, O
     content = io.BytesIO()
     with _panels(len(real), legend, content) as panels:
         for axes, (metric, outline) in zip(panels, real.items(), strict=True):
-            names = [name for name in sets if metric in sets[name]]
+            # Categories that were hashed into numbers do not line up with named ones.
+            kind = outline.has_names
+            names = [n for n in sets if metric in sets[n] and sets[n][metric].has_names == kind]
             x, (shade, *lines) = _aligned(axes, [outline, *(sets[name][metric] for name in names)])
             axes.stairs(shade, x, fill=True, color=_REAL, alpha=0.45)
             for name, line in zip(names, lines, strict=True):
@@ -97,10 +99,10 @@ def _aligned(axes: Axes, outlines: Sequence[Outline]) -> tuple[Any, list[Any]]:
     """Common bin edges, and each outline's heights. Also labels the axes to suit."""
     real = outlines[0]
     axes.set_ylabel("share" if real.is_distribution else "mean")
-    if isinstance(real.places[0], str):
+    if real.has_names:
         height_of = [dict(zip(each.places, each.heights, strict=True)) for each in outlines]
         shown = sorted(height_of[0], key=lambda place: -height_of[0][place])[:_MOST_CATEGORIES]
-        names = [_text(str(place), 9) or "(none)" for place in shown]
+        names = [_text(str(place), 13) or "(none)" for place in shown]
         axes.set_xticks(range(len(shown)), names, rotation=45, ha="right", size=7)
         bars = [[each.get(place, 0) for place in shown] for each in height_of]
         return np.arange(len(shown) + 1) - 0.5, bars

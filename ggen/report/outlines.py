@@ -14,6 +14,10 @@ class Outline(msgspec.Struct, frozen=True):
     is_distribution: bool
     """Whether the heights are shares, which add up when places are merged."""
 
+    @property
+    def has_names(self) -> bool:
+        return isinstance(self.places[0], str)
+
 
 def outlines(evaluation: Evaluation, role: str) -> dict[str, Outline]:
     """By metric, for the "reference" or the "generated" graphs."""

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -47,12 +47,14 @@ class Gallery:
             png = charts.distributions(self.real, self.generated)
             exhibits.append(Exhibit("distributions", caption, png))
         if self.histories:
-            caption = "Training curves. Losses under different orders or codecs do not compare."
+            caption = "The loss during training."
             exhibits.append(Exhibit("training", caption, charts.curves(self.histories)))
         return exhibits
 
     def _graphs(self) -> Exhibit:
-        shown = dict(list(self.graphs.items())[:_MOST_SETS])
+        # Samples have no node names, so the real graphs' would only set them apart.
+        first = list(self.graphs.items())[:_MOST_SETS]
+        shown = {title: replace(graphs, names=None) for title, graphs in first}
         caption = "Real and generated graphs, chosen at random and sorted by size."
         if len(shown) < len(self.graphs):
             caption += f" These are the first {len(shown)} of {len(self.graphs)} sets."

@@ -2,8 +2,8 @@
 
 import os
 import pickle
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, as_completed
 from pathlib import Path
 from time import perf_counter
@@ -20,7 +20,9 @@ from ggen.study.output import Study, count_cells, listing, problems, write_study
 from ggen.study.results import outcomes
 from ggen.study.tabulating import Tabulation
 from ggen.study.work import Job, Products
-from ggen.study.workers import Submit, cluster_workers, local_workers
+from ggen.study.workers import CONNECTION_LOST, Submit, cluster_workers, local_workers
+
+_QUEUED_BYTES, _LEAST_QUEUED = 500 << 20, 32
 
 
 def bench(
@@ -91,15 +93,8 @@ def _missing(slots: Sequence[Slot], folder: StudyFolder, force: bool) -> dict[Ce
 
 
 def _run(missing: dict[Cell, list[Slot]], submit: Submit, folder: StudyFolder, force: bool) -> None:
-    files, began = {path: path.read_bytes() for path in plugins().files}, perf_counter()
-    running: dict[Future[bytes], tuple[Cell, bool]] = {}
-    for cell in missing:
-        products = Products() if force else folder.products(cell)
-        running[submit(pickle.dumps(Job(cell, products, files)))] = cell, products.model is None
-    for number, future in enumerate(as_completed(running), 1):
-        cell, is_new = running.pop(future)
-        products = _received(future, cell)
-        folder.save(cell, products, is_new)
+    began = perf_counter()
+    for number, (cell, products) in enumerate(_as_they_end(missing, submit, folder, force), 1):
         for slot in missing[cell]:
             slot.reason = products.failures.get(slot.scoring, "")
             slot.status = "failed" if slot.reason else "ran"
@@ -111,11 +106,33 @@ def _run(missing: dict[Cell, list[Slot]], submit: Submit, folder: StudyFolder, f
             note(printable(line))
 
 
+def _as_they_end(
+    cells: Iterable[Cell], submit: Submit, folder: StudyFolder, force: bool
+) -> Iterator[tuple[Cell, Products]]:
+    """Runs and stores the cells. Each job holds a copy of its graphs, so not all wait at once."""
+    files, waiting = {path: path.read_bytes() for path in plugins().files}, deque(cells)
+    running: dict[Future[bytes], tuple[Cell, bool, int]] = {}
+    queued_bytes = 0
+    while waiting or running:
+        while waiting and (queued_bytes < _QUEUED_BYTES or len(running) < _LEAST_QUEUED):
+            cell = waiting.popleft()
+            stored = Products() if force else folder.products(cell)
+            message = pickle.dumps(Job(cell, stored, files))
+            running[submit(message)] = cell, stored.model is None, len(message)
+            queued_bytes += len(message)
+        future = next(as_completed(running))
+        cell, is_new, size = running.pop(future)
+        queued_bytes -= size
+        products = _received(future, cell)
+        folder.save(cell, products, is_new)
+        yield cell, products
+
+
 def _received(future: Future[bytes], cell: Cell) -> Products:
     try:
         products: Products = pickle.loads(future.result())
     except CancelledError:
-        reason = "The connection to the cluster was lost. Repeat the command to go on."
+        reason = CONNECTION_LOST
     except Exception as error:
         reason = describe_failure(error)
     else:

@@ -248,7 +248,7 @@ def _crossed(
         of_data = [key for key in telling if key.startswith(("data.", "split.", "protocol"))]
         of_model = [key for key in telling if key not in of_data]
         yield Combination(
-            _titled(data.get("name", data["data"]), of_data, chosen),
+            _titled(data.get("name") or data["data"], of_data, chosen),
             _titled(model.get("name") or settings.model or "default", of_model, chosen),
             settings,
         )

@@ -126,6 +126,8 @@ class Tabulation:
         if distances := [name for name in shown if self._metrics[name].measure == "mmd2"]:
             protocols = ", ".join(dict.fromkeys(each.scores.protocol for each in self._finished))
             yield f"MMD² (protocol {protocols}; lower is better): {', '.join(distances)}."
+            if any(self._metrics[name].settings.get("estimator") == "unbiased" for name in shown):
+                yield "An unbiased estimate can fall below zero."
         if has_floor:
             yield "The floor is what real graphs score."
         if not shown:

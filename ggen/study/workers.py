@@ -1,5 +1,6 @@
 """Where jobs run: in local processes, or on a Dask cluster. Both give futures of `perform`."""
 
+import gc
 import os
 import pickle
 import sys
@@ -7,7 +8,6 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import partial
 from subprocess import PIPE, Popen
 from typing import Any, TypeAlias
 
@@ -17,6 +17,7 @@ from ggen.study.work import perform, thread_limits
 from ggen.threads import cores
 
 Submit: TypeAlias = Callable[[bytes], Future[bytes]]
+CONNECTION_LOST = "The connection to the cluster was lost. Repeat the command to go on."
 _CONNECT_SECONDS = 10
 
 
@@ -96,6 +97,24 @@ def _end(process: Popen[bytes]) -> None:
 @contextmanager
 def cluster_workers(scheduler: Any) -> Iterator[Submit]:
     """`scheduler` is an address, or a cluster object such as those of dask-jobqueue."""
+    with _connected(scheduler) as client:
+        threads = list(client.nthreads().values())
+        waiting = "" if threads else " Waiting for one to join."
+        note(f"The cluster has {counted(len(threads), 'worker')}.{waiting}")
+        if max(threads, default=1) > 1:
+            warn("A worker runs one cell at a time. Start more of them, each with --nthreads 1.")
+        executor = client.get_executor(pure=False)
+
+        def submit(message: bytes) -> Future[bytes]:
+            if client.status == "closed":
+                raise GgenError(CONNECTION_LOST)
+            future: Future[bytes] = executor.submit(perform, message)
+            return future
+
+        yield submit
+
+
+def _connected(scheduler: Any) -> Any:
     try:
         from distributed import Client
     except ImportError:
@@ -105,16 +124,12 @@ def cluster_workers(scheduler: Any) -> Iterator[Submit]:
         ) from None
     connect: Any = Client
     try:
-        client = connect(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return connect(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise GgenError(
-            f"No Dask scheduler answers at '{scheduler}': {error}. Start one with "
-            "`dask scheduler`, or leave out --scheduler."
-        ) from None
-    with client:
-        threads = list(client.nthreads().values())
-        waiting = "" if threads else " Waiting for one to join."
-        note(f"The cluster has {counted(len(threads), 'worker')}.{waiting}")
-        if max(threads, default=1) > 1:
-            warn("A worker runs one cell at a time. Start more of them, each with --nthreads 1.")
-        yield partial(client.get_executor(pure=False).submit, perform)
+        cause = str(error)
+    # Left until the interpreter ends, the half-made client would hold that up and then raise.
+    gc.collect()
+    raise GgenError(
+        f"No Dask scheduler answers at '{scheduler}': {cause}. Start one with `dask scheduler`, "
+        "or leave out --scheduler."
+    )

@@ -1,9 +1,11 @@
 import json
+import pickle
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import mean, stdev
 
@@ -11,8 +13,12 @@ import msgspec
 import networkx as nx
 import psutil
 import pytest
+import requests
 
 import ggen
+from ggen.study import work
+from ggen.study.cells import Planner
+from ggen.study.design import read_design
 from ggen.threads import cores
 
 
@@ -140,8 +146,6 @@ def test_a_stopped_study_keeps_its_cells_and_leaves_no_process(stop, tiny, moody
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(tiny, moody, tmp_path):
     distributed = pytest.importorskip("distributed")
-    from concurrent.futures import ThreadPoolExecutor
-
     study = tiny | {"models": ["graphrnn-rnn", "hangs", "er"], "steps": 8}
     quiet = {"host": "127.0.0.1", "dashboard_address": None}
     # The scheduler's and the workers' own HTTP servers stay on loopback too.
@@ -176,12 +180,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tiny, moody, tmp_
 
 
 def test_a_worker_needs_no_shared_files(moody, tmp_path):
-    import pickle
-
-    from ggen.study import work
-    from ggen.study.cells import Planner
-    from ggen.study.design import read_design
-
     ggen.write(ggen.read("grid-small"), tmp_path / "own" / "grids.g6")
     design = read_design({"data": str(tmp_path / "own"), "model": "talks", "metrics": "nodes"})
     slot = Planner(design).slot(design.tables[0].combinations[0])
@@ -194,3 +192,19 @@ def test_a_worker_needs_no_shared_files(moody, tmp_path):
         process.stdin.flush()
         products = pickle.loads(pickle.load(process.stdout))
     assert (list(products.scores), products.failures) == ([slot.scoring], {})
+
+
+def test_data_that_cannot_be_downloaded_fails_once_and_with_the_remedy(tiny, tmp_path, monkeypatch):
+    attempts = []
+
+    def offline(address, *_):
+        attempts.append(address)
+        raise requests.ConnectionError
+
+    monkeypatch.setattr("pooch.retrieve", offline)
+    monkeypatch.setenv("GGEN_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.delenv("GGEN_DATA_DIR", raising=False)
+    study = ggen.bench(tiny | {"data": ["ego-small", "tree"]}, tmp_path / "out", jobs=1)
+    assert counts(study) == {"ran": 4, "failed": 4}
+    assert len(attempts) == 1
+    assert all("set GGEN_DATA_DIR" in row["reason"] for row in study.rows if row["value"] is None)

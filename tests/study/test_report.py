@@ -10,7 +10,7 @@ import pytest
 import ggen
 from ggen.report.tables import Row, Table, latex, markdown
 
-HOSTILE = ["<script>alert(1)</script>", "=1+1", r"$\undefined{ 100% & #_^~|", "[x]*\x1b[2J\n"]
+HOSTILE = ["<script>alert(1)</script>", "=1+1", r"$\undefined{$ 100% & #_^~|", "[x]*\x1b[2J\n"]
 
 
 class Page(HTMLParser):

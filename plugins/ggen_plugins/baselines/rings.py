@@ -66,4 +66,5 @@ def _keys(sources: Ints, targets: Ints) -> Ints:
 
 
 def _transitivity(graphs: Graphs) -> Floats:
-    return np.divide(3 * triangles(graphs), wedges(graphs).clip(min=1))
+    transitivity: Floats = 3 * triangles(graphs) / wedges(graphs).clip(min=1)
+    return transitivity
