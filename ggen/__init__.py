@@ -6,28 +6,45 @@ from typing import TYPE_CHECKING, Any
 from ggen.errors import GgenError as GgenError
 from ggen.hookspecs import hookimpl as hookimpl
 from ggen.options import Options as Options
+from ggen.shortcuts import networkx_baseline as networkx_baseline
+from ggen.shortcuts import networkx_check as networkx_check
+from ggen.shortcuts import networkx_dataset as networkx_dataset
+from ggen.shortcuts import networkx_metric as networkx_metric
+from ggen.shortcuts import networkx_orderer as networkx_orderer
 from ggen.specs import *  # noqa: F403
 
 if TYPE_CHECKING:
     from ggen.data import read as read
+    from ggen.data import to_numpy as to_numpy
+    from ggen.data import to_pyg as to_pyg
+    from ggen.data import to_scipy as to_scipy
     from ggen.data import write as write
+    from ggen.data.summary import inspect as inspect
     from ggen.evaluation import evaluate as evaluate
     from ggen.graphs import Graphs as Graphs
     from ggen.pipeline.fitting import fit as fit
     from ggen.pipeline.running import run as run
     from ggen.pipeline.trained import Trained as Trained
     from ggen.pipeline.trained import load as load
+    from ggen.report.pictures import draw as draw
+    from ggen.study.bench import bench as bench
 
 # These need numpy and more, which listing plugins and printing help must not wait for.
 _HOMES = {
     "Graphs": "ggen.graphs",
+    "bench": "ggen.study.bench",
     "evaluate": "ggen.evaluation",
     "fit": "ggen.pipeline.fitting",
     "load": "ggen.pipeline.trained",
     "run": "ggen.pipeline.running",
     "Trained": "ggen.pipeline.trained",
     "read": "ggen.data",
+    "to_numpy": "ggen.data",
+    "to_pyg": "ggen.data",
+    "to_scipy": "ggen.data",
     "write": "ggen.data",
+    "inspect": "ggen.data.summary",
+    "draw": "ggen.report.pictures",
 }
 
 

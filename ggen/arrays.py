@@ -24,7 +24,7 @@ def offsets(lengths: ArrayLike) -> Ints:
 def ranges(starts: Ints | int, lengths: Ints) -> Ints:
     """The concatenation of `arange(start, start + length)` for every pair."""
     bounds = offsets(lengths)
-    return np.arange(bounds[-1]) + (starts - bounds[:-1]).repeat(lengths)
+    return np.arange(int(bounds[-1])) + (starts - bounds[:-1]).repeat(lengths)
 
 
 def owners(lengths: Ints) -> Ints:

@@ -5,11 +5,15 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from ggen.notes import note
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+variable: Callable[[Any], int] = cast("Any", np.int64)
+"""Wrap a constant argument in this, or numba compiles the callee once more for its value."""
 
 
 def compiled(function: Function) -> Function:

@@ -10,6 +10,7 @@ CONNECTED = "connected"
 NODE_LABELS = "node-labels"
 EDGE_LABELS = "edge-labels"
 CLASSES = "classes"
+OF_DATA = (UNDIRECTED, DIRECTED, ACYCLIC, CONNECTED, NODE_LABELS, EDGE_LABELS, CLASSES)
 
 _MEANINGS = {
     UNDIRECTED: "undirected graphs",
@@ -41,3 +42,8 @@ class Profile(Options, frozen=True):
     @property
     def directed(self) -> bool:
         return DIRECTED in self.facts
+
+    @property
+    def topological(self) -> bool:
+        """Whether the orderer makes every edge point from an earlier node to a later one."""
+        return self.directed and TRIANGULAR in self.facts

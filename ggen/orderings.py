@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from ggen import facts
 from ggen.arrays import Ints, NamedArrays, ranges
 from ggen.errors import GgenError
 from ggen.facts import Profile
@@ -44,8 +43,7 @@ class Orderings:
 
     def apply(self, graphs: Graphs, order: Ints) -> Graphs:
         ordered = graphs.reordered(order)
-        promised = graphs.directed and facts.TRIANGULAR in self.profile.facts
-        if promised and (ordered.sources > ordered.indices).any():
+        if self.profile.topological and (ordered.sources > ordered.indices).any():
             raise GgenError(
                 f"The orderer '{self.orderer_name}' gave an order that is not topological."
             )

@@ -24,13 +24,15 @@ class Plan:
         return [spec for spec in (self.orderer, self.codec, self.generator) if spec]
 
     def unmet(self, known: frozenset[str]) -> tuple[Spec[Any], str] | None:
-        """The first stage that needs a fact which does not hold, and that fact."""
+        """A stage that needs a fact which does not hold, and that fact.
+
+        What the data lacks comes first, since no other choice of stages would mend it.
+        """
+        lacking = []
         for spec in self.stages():
-            for fact in spec.needs:
-                if fact not in known:
-                    return spec, fact
+            lacking += [(spec, fact) for fact in spec.needs if fact not in known]
             known = known.union(spec.gives)
-        return None
+        return min(lacking, key=lambda pair: pair[1] not in facts.OF_DATA, default=None)
 
     def flags(self) -> str:
         kinds = ("model" if spec is self.generator else spec.kind for spec in self.stages())
@@ -64,7 +66,7 @@ class Wishes:
 
         For a refusal, `evidence` says why a fact does not hold.
         """
-        fitting = self._fitting(known)
+        fitting = self.fitting(known)
         if not fitting:
             raise self._refusal(known, evidence)
         best = fitting[0]
@@ -81,16 +83,16 @@ class Wishes:
             and plan.orderer.gives == best.orderer.gives
         ]
 
-    def default_data(self) -> str:
+    def default_data(self) -> DatasetSpec[Any]:
         """The data set to use when the user brings none."""
         defaults = [spec for spec in plugins().all(DatasetSpec) if spec.priority > 0]
         if not defaults:
             raise GgenError("No data set is installed to fall back on. Give --data.")
         suited = [s for s in defaults if facts.DIRECTED in s.gives or not self.need_direction]
-        fitting = [spec for spec in suited if self._fitting(frozenset(spec.gives))]
-        return (fitting or suited or defaults)[0].name
+        fitting = [spec for spec in suited if self.fitting(frozenset(spec.gives))]
+        return (fitting or suited or defaults)[0]
 
-    def _fitting(self, known: frozenset[str]) -> list[Plan]:
+    def fitting(self, known: frozenset[str]) -> list[Plan]:
         return [plan for plan in self._candidates() if plan.unmet(known) is None]
 
     def _candidates(self) -> Iterator[Plan]:
@@ -106,7 +108,7 @@ class Wishes:
         """Give up as few wishes as possible to name a combination that works."""
         names = [field.name for field in fields(self)]
         for dropped in (c for size in (1, 2, 3) for c in combinations(names, size)):
-            for working in replace(self, **dict.fromkeys(dropped))._fitting(known)[:1]:
+            for working in replace(self, **dict.fromkeys(dropped)).fitting(known)[:1]:
                 wished = replace(
                     working, **{n: getattr(self, n) for n in dropped if getattr(self, n)}
                 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
@@ -12,6 +12,16 @@ if TYPE_CHECKING:
     from ggen.arrays import Bools, Floats, Ints, NamedArrays
     from ggen.graphs import Graphs
     from ggen.training.job import TrainingJob
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A check that samples must pass, and what its `CheckSpec` says of it."""
+
+    name: str
+    check: Callable[[Graphs], Bools]
+    connected: bool
+    hereditary: bool
 
 
 @dataclass(frozen=True)
@@ -24,8 +34,8 @@ class Request:
     temperature: float = 1.0
     graph_class: str | None = None
     extend: Graphs | None = None
-    """One partial graph for each sample, to be kept as its first nodes."""
-    require: Mapping[str, Callable[[Graphs], Bools]] = field(default_factory=dict)
+    """One ordered partial graph for each sample, to be kept as its first nodes."""
+    require: tuple[Requirement, ...] = ()
     """Checks that samples must pass afterwards. A generator may use them to waste fewer draws."""
     device: str = "cpu"
 

@@ -5,13 +5,12 @@ import numpy as np
 from ggen import CodecSpec, OrdererSpec
 from ggen.orderings import Orderings
 from ggen.pipeline.setup import profile_of
-from ggen.plan import Plan
 from ggen.registry import plugins
 
 
 def assemble(graphs, orderer, codec, **codec_options):
     orderer, codec = plugins().find(OrdererSpec, orderer), plugins().find(CodecSpec, codec)
-    profile = profile_of(graphs, Plan(None, orderer, codec))
+    profile = profile_of(graphs, orderer)
     orderings = Orderings(graphs, profile, orderer.build(orderer.options()), orderer.name)
     options = codec.options(**codec_options)
     if codec.settle:

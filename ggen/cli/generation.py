@@ -89,14 +89,14 @@ def fit(out: Path, options: dict[str, Any], **arguments: Any) -> None:
 @click.command()
 @click.argument("directory", metavar="DIR", type=_FOLDER)
 @sampling_flags(default_count=100)
-@click.option("--out", type=_FOLDER, metavar="FILE", required=True, help="The file to write.")
+@click.option("--out", metavar="FILE", required=True, help="The file to write.")
 @click.option("--format", help="The file's format, if its suffix does not say.")
 @click.option("--lossy", is_flag=True, help="Write even what the format cannot hold whole.")
 @click.option("--device", default="cpu", help="cpu (the default), cuda, cuda:N or mps.")
 @flags.seed
 @flags.force
 @flags.general
-def sample(directory: Path, out: Path, **arguments: Any) -> None:
+def sample(directory: Path, out: str, **arguments: Any) -> None:
     """Sample graphs from a stored run into a file."""
     ggen.load(directory).sample_to(out, **arguments)
 

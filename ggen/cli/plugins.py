@@ -1,4 +1,4 @@
-"""Commands that show the installed plugins."""
+"""Commands that show and check the installed plugins."""
 
 from collections import Counter
 from typing import Any
@@ -8,9 +8,10 @@ import click
 from ggen.cli import flags
 from ggen.errors import unknown
 from ggen.facts import meaning
+from ggen.notes import note
 from ggen.options import Options, describe_options
 from ggen.registry import HOOKS, Entry, plugins
-from ggen.specs import ModelSpec
+from ggen.specs import DatasetSpec, FormatSpec, ModelSpec, ProtocolSpec
 
 _KINDS = [hook.removeprefix("ggen_").removesuffix("s") for hook in HOOKS]
 _OPTION_STAGES = {"baseline": "model", "dataset": "data", "format": "data"}
@@ -47,6 +48,27 @@ def describe(name: str) -> None:
     if not matches:
         raise unknown("plugin", name, (entry.spec.name for entry in entries))
     click.echo("\n\n".join("\n".join(_description(entry)) for entry in matches))
+
+
+@click.command("check-plugin")
+@click.argument("distribution")
+@click.option("--downloads", is_flag=True, help="Also check data sets that need the network.")
+@flags.general
+def check_plugin(distribution: str, downloads: bool) -> None:
+    """Run the contract tests on an installed distribution or a .py file."""
+    from ggen.testing import cases
+
+    found, failed = cases(distribution, downloads=downloads), 0
+    for case in found:
+        try:
+            case.run()
+        except Exception as error:
+            failed += 1
+            click.echo(f"FAILED {case}: {type(error).__name__}: {error}")
+        else:
+            note(f"ok     {case}")
+    click.echo(f"{len(found) - failed} passed, {failed} failed")
+    raise click.exceptions.Exit(bool(failed))
 
 
 def _rows() -> list[dict[str, Any]]:
@@ -88,6 +110,16 @@ def _description(entry: Entry) -> list[str]:
     options = _option_lines(stage, spec.options())
     if isinstance(spec, ModelSpec):
         options += _option_lines("training", spec.training)
+    if isinstance(spec, ProtocolSpec):
+        return [
+            *lines,
+            "  metrics:",
+            *(f"    {r.metric} {dict(r.options) or ''}" for r in spec.rows),
+        ]
+    if isinstance(spec, DatasetSpec | FormatSpec):
+        from ggen.data import DataOptions
+
+        options += _option_lines("data", DataOptions())
     return [*lines, "  options:" if options else "  options: none", *options]
 
 
@@ -100,4 +132,4 @@ def _option_lines(stage: str, defaults: Options) -> list[str]:
     return lines
 
 
-COMMANDS = (list_plugins, describe)
+COMMANDS = (list_plugins, describe, check_plugin)

@@ -3,7 +3,7 @@
 from ggen.evaluation.descriptions import Description
 from ggen.evaluation.results import Evaluation, LeftOut, Score
 from ggen.evaluation.scorer import Scorer, evaluate
-from ggen.evaluation.selection import metric_names
+from ggen.evaluation.selection import descriptor_names, metric_names
 from ggen.evaluation.table import print_table
 from ggen.evaluation.trial import Trial
 
@@ -14,6 +14,7 @@ __all__ = [
     "Score",
     "Scorer",
     "Trial",
+    "descriptor_names",
     "evaluate",
     "metric_names",
     "print_table",

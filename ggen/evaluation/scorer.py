@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from ggen.data import read
+from ggen.data.reading import load as load_source
 from ggen.errors import GgenError
 from ggen.evaluation.descriptions import Description
 from ggen.evaluation.kernels import Space, serial_blas
@@ -15,7 +15,7 @@ from ggen.evaluation.results import Evaluation, LeftOut, Score
 from ggen.evaluation.selection import Metric, Selection, metric_names
 from ggen.evaluation.trial import Trial, distance_of
 from ggen.facts import DIRECTED, meaning
-from ggen.graphs import Graphs
+from ggen.graphs import Graphs, Splits
 from ggen.notes import counted, note, warn
 from ggen.options import by_stage
 from ggen.seeds import stream
@@ -167,28 +167,32 @@ def evaluate(
 ) -> Evaluation:
     """Compare generated graphs with real ones that the generator has not seen.
 
-    `train`, the graphs that it has seen, adds the floor and novelty. The last three arguments
-    and the options `data.KEY` go to `ggen.read`, and the rest to `Scorer`.
+    `train`, the graphs that it has seen, adds the floor and novelty. A reference with a split of
+    its own gives its test graphs and, without `train`, its training graphs. The last three
+    arguments and the options `data.KEY` go to `ggen.read`, and the rest to `Scorer`.
     """
     stages = by_stage(options or {}, ("data", *metric_names()))
-    load = partial(
-        read,
-        format=format,
-        directed=directed,
-        encoding=encoding,
-        options=stages.pop("data"),
-        seed=seed,
-    )
+    data_options = stages.pop("data")
+
+    def load(source: Any) -> Splits:
+        if isinstance(source, Graphs):
+            return Splits(read(source, directed=directed, options=data_options, seed=seed))
+        return load_source(source, format, directed, encoding, data_options, seed).tell()
+
+    real = load(reference)
+    if real.test is not None:
+        note("The reference brings its own split, so its test graphs are compared with.")
+    seen = load(train) if train is not None else real if real.test is not None else None
     scorer = Scorer(
-        load(reference),
-        train=None if train is None else load(train),
+        real.merged() if real.test is None else real.test,
+        train=seen.train if seen else None,
         protocol=protocol,
         metrics=metrics,
         seed=seed,
         options=stages,
         permutations=permutations,
     )
-    return scorer.score(load(generated))
+    return scorer.score(load(generated).merged())
 
 
 def _graphs(source: Any, role: str, seed: int) -> Graphs:

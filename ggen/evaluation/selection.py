@@ -25,6 +25,13 @@ def metric_names() -> tuple[str, ...]:
     return tuple(spec.name for kind in _KINDS for spec in plugins().all(kind))
 
 
+def descriptor_names(reference: Graphs) -> list[str]:
+    """The descriptors that the default protocol has for these graphs."""
+    return [
+        metric.spec.name for metric in Selection(reference, False, None, None, None).descriptors
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class Metric:
     """A spec with its options settled."""

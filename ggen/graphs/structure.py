@@ -1,9 +1,12 @@
 """Connectivity, cycles and band width, for every graph of a batch at once."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from ggen import facts
-from ggen.arrays import Bools, Ints
+from ggen.arrays import Bools, Ints, offsets
 from ggen.compiled import compiled
 from ggen.graphs.batch import Graphs
 
@@ -18,6 +21,26 @@ def component_roots(graphs: Graphs) -> Ints:
 def component_counts(graphs: Graphs) -> Ints:
     is_root = component_roots(graphs) == np.arange(graphs.node_count)
     return np.bincount(graphs.graph_of_node[is_root], minlength=len(graphs))
+
+
+def components(graphs: Graphs) -> tuple[Graphs, Ints]:
+    """Each (weak) component as a graph of its own, and the graph that it came from."""
+    roots = component_roots(graphs)
+    firsts, sizes = np.unique(roots, return_counts=True)
+    origins = graphs.graph_of_node[firsts]
+    classes = None if graphs.classes is None else graphs.classes[origins]
+    grouped = graphs.reordered(np.argsort(roots, kind="stable"))
+    return replace(grouped, node_ptr=offsets(sizes), classes=classes), origins
+
+
+def parts_pass(graphs: Graphs, check: Callable[[Graphs], Bools]) -> Bools:
+    """Whether every component that has an edge passes the check."""
+    parts, origins = components(graphs)
+    linked = parts.sizes > 1
+    passed = np.ones(len(graphs), np.bool_)
+    if linked.any():
+        passed[origins[linked][~check(parts[linked])]] = False
+    return passed
 
 
 def is_connected(graphs: Graphs) -> Bools:
@@ -37,7 +60,7 @@ def layers(graphs: Graphs) -> Ints:
 def is_acyclic(graphs: Graphs) -> Bools:
     """No directed cycle in a digraph; a forest otherwise."""
     if not graphs.directed:
-        return np.equal(graphs.edge_counts, graphs.sizes - component_counts(graphs))
+        return np.equal(graphs.sizes - graphs.edge_counts - component_counts(graphs), 0)
     stuck = np.bincount(graphs.graph_of_node[layers(graphs) < 0], minlength=len(graphs))
     return np.equal(stuck, 0)
 
@@ -120,7 +143,8 @@ def _peel(indptr: Ints, indices: Ints, waiting: Ints, depth: Ints, queue: Ints) 
 
 @compiled
 def _widen(indptr: Ints, indices: Ints, graph_of_node: Ints, widths: Ints) -> None:
-    for node, graph in enumerate(graph_of_node):
+    for node in range(len(graph_of_node)):
+        graph = graph_of_node[node]
         if indptr[node] < indptr[node + 1]:
             least, greatest = indices[indptr[node]], indices[indptr[node + 1] - 1]
-            widths[graph] = max(widths[graph], node - least, greatest - node)
+            widths[graph] = max(int(widths[graph]), int(node - least), int(greatest - node))

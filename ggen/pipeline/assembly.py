@@ -24,7 +24,7 @@ class Assembly:
         orderer, codec, model = plan.orderer, plan.codec, plan.generator
         assert orderer and codec and isinstance(model, ModelSpec)
         self.plan, self._setup = plan, setup
-        self.profile = profile_of(graphs, plan)
+        self.profile = profile_of(graphs, orderer)
         orderer_options = parse_options(orderer.options(), setup.options["orderer"], "orderer")
         codec_options = parse_options(codec.options(), setup.options["codec"], "codec")
         model_options = parse_options(model.options(), setup.options["model"], "model")

@@ -18,7 +18,6 @@ from ggen.pipeline.assembly import Assembly
 from ggen.pipeline.setup import Recipe, Setup, profile_of
 from ggen.pipeline.trained import Trained
 from ggen.pipeline.trials import choose_orderer, remaining_budget
-from ggen.plan import Plan
 from ggen.seeds import stream
 from ggen.specs import BaselineSpec
 from ggen.store.directory import RunDirectory
@@ -104,7 +103,7 @@ def fit_setup(setup: Setup, directory: RunDirectory | None, resume: bool, force:
 def fit_baseline(setup: Setup, spec: BaselineSpec[Any], values: Mapping[str, Any]) -> Trained:
     options = parse_options(spec.options(), values, "model")
     graphs = setup.learnable_part(setup.seen_graphs(), spec)
-    profile = profile_of(graphs, Plan(spec))
+    profile = profile_of(graphs)
     baseline = spec.build(options, profile)
     began = perf_counter()
     weights = baseline.fit(graphs, stream(setup.seed, "fit"))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ggen import facts
 from ggen.arrays import Bools, Floats, NamedArrays, owners
 from ggen.errors import GgenError
 from ggen.facts import Profile
@@ -14,23 +13,20 @@ from ggen.graphs import Graphs
 from ggen.graphs.structure import is_acyclic
 from ggen.notes import counted, warn
 from ggen.orderings import Examples, Orderings
-from ggen.protocols import Codec, Orderer
-from ggen.specs import OrdererSpec
+from ggen.protocols import Codec
 
 _BATCH_NODES = 8192
 
 
 def order_bound(
-    graphs: Graphs,
-    profile: Profile,
-    orderer_spec: OrdererSpec[Any],
-    orderer: Orderer,
+    orderings: Orderings,
     codec: Codec,
     nll: Callable[[NamedArrays], Floats],
     orders: int,
     rng: np.random.Generator,
 ) -> Floats:
     """Each graph's mean loss over `orders` orders; infinite if the model cannot make the graph."""
+    graphs, profile = orderings.graphs, orderings.profile
     if orders < 1:
         raise GgenError(f"The number of orders must be 1 or more, not {orders}.")
     if len(graphs) and graphs.directed != profile.directed:
@@ -38,12 +34,11 @@ def order_bound(
         raise GgenError(f"The model makes {kind} graphs, and these are not. Try --{kind}.")
     graphs, possible = _with_known_labels(graphs, profile)
     possible &= graphs.sizes > 0
-    if facts.ACYCLIC in orderer_spec.needs:
+    if profile.topological:
         possible &= is_acyclic(graphs)
     bounds = np.full(len(graphs), np.inf)
     if possible.any():
-        orderings = Orderings(graphs[possible], profile, orderer, orderer_spec.name)
-        examples = Examples(orderings, codec, rng)
+        examples = Examples(replace(orderings, graphs=graphs[possible]), codec, rng)
         chosen = np.flatnonzero(examples.fits).repeat(orders)
         batch_of = examples.graphs.sizes[chosen].cumsum() // _BATCH_NODES
         batches = np.split(chosen, np.flatnonzero(np.diff(batch_of)) + 1) if len(chosen) else []

@@ -39,17 +39,17 @@ class Redrawer:
         self._draw, self._request, self._strict = draw, request, strict
         self._batch = int(np.clip(_BATCH_NODES // nodes, 1, _BATCH_GRAPHS))
         self._spare_draws = int(np.clip(_SPARE_NODES // nodes, _DRAWS_FOR_A_SAMPLE, 4000))
+        self._wanted = " and ".join(requirement.name for requirement in request.require)
         self.tally = Tally()
 
     def batches(self) -> Iterator[Graphs]:
         count, tally = self._request.count, self.tally
         for first in range(0, count, self._batch):
             yield self._fill(np.arange(first, min(first + self._batch, count)))
-        wanted = " and ".join(self._request.require)
+        wanted = self._wanted
         reason = f"as not {wanted}" if wanted else "(nothing was required)"
-        note(
-            f"Sampled {counted(count, 'graph')}; {tally.rejected_share:.1%} of draws were rejected {reason}."
-        )
+        share = f"{tally.rejected_share:.1%}"
+        note(f"Sampled {counted(count, 'graph')}; {share} of draws were rejected {reason}.")
         if tally.unchecked:
             warn(
                 f"Too few draws were {wanted}, so {tally.unchecked:,} of the {count:,} samples "
@@ -102,15 +102,15 @@ class Redrawer:
 
     def _check(self, graphs: Graphs) -> Bools:
         passed = np.ones(len(graphs), np.bool_)
-        for check in self._request.require.values():
-            passed &= check(graphs)
+        for requirement in self._request.require:
+            passed &= requirement.check(graphs)
         return passed
 
     def _failure(self) -> GgenError:
         tally = self.tally
         return GgenError(
             f"Only {tally.drawn - tally.rejected:,} of {tally.drawn:,} draws were "
-            f"{' and '.join(self._request.require)}, too few to make "
+            f"{self._wanted}, too few to make "
             f"{counted(self._request.count, 'sample')}. Train for longer on graphs that are, "
             "or require less."
         )

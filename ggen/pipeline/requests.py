@@ -2,17 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ggen import facts
-from ggen.arrays import Bools
-from ggen.data import read
 from ggen.errors import GgenError, unknown
 from ggen.facts import Profile
-from ggen.graphs import Graphs
-from ggen.protocols import Request
+from ggen.pipeline.extending import partial_graphs
+from ggen.protocols import Request, Requirement
 from ggen.registry import plugins
 from ggen.specs import CheckSpec
 from ggen.specs.generation import GeneratorSpec
@@ -63,8 +61,10 @@ class Sampling:
         if graph_class is not None and graph_class not in profile.classes:
             raise unknown("class", graph_class, profile.classes)
         nodes = _node_range(self.nodes)
-        partial = None if self.extend is None else _partial_graphs(self.extend, profile, nodes)
         checks = self._checks(profile)
+        partial = (
+            None if self.extend is None else partial_graphs(self.extend, profile, nodes, checks)
+        )
         return Request(
             self.count, nodes, self.temperature, graph_class, partial, checks, self.device
         )
@@ -73,21 +73,22 @@ class Sampling:
         names = self.require.split(",") if isinstance(self.require, str) else self.require or ()
         return [name.strip() for name in names if name.strip() not in ("", "none")]
 
-    def _checks(self, profile: Profile) -> dict[str, Callable[[Graphs], Bools]]:
+    def _checks(self, profile: Profile) -> tuple[Requirement, ...]:
         names, known = self._required_names(), plugins().all(CheckSpec)
         if "auto" in names:
             names.remove("auto")
             if facts.CONNECTED in profile.facts:
                 names += [spec.name for spec in known if facts.CONNECTED in spec.gives][:1]
-        checks = {}
+        checks = []
         for name in names:
             if all(spec.name != name for spec in known):
                 raise unknown("property", name, ["auto", "none", *(spec.name for spec in known)])
             spec = plugins().find(CheckSpec, name)
             for fact in set(spec.needs) - profile.facts:
                 raise GgenError(f"The property '{name}' needs {facts.meaning(fact)}.")
-            checks[name] = spec.build(spec.options())
-        return checks
+            connected = facts.CONNECTED in spec.gives
+            checks.append(Requirement(name, spec.build(spec.options()), connected, spec.hereditary))
+        return tuple(checks)
 
 
 def _node_range(nodes: int | str | Sequence[int] | None) -> tuple[int, int] | None:
@@ -99,15 +100,3 @@ def _node_range(nodes: int | str | Sequence[int] | None) -> tuple[int, int] | No
         if 1 <= least <= most <= MAX_NODES:
             return least, most
     raise GgenError(f"--nodes takes N or MIN:MAX, from 1 to {MAX_NODES:,}, and not '{text}'.")
-
-
-def _partial_graphs(source: Any, profile: Profile, nodes: tuple[int, int] | None) -> Graphs:
-    graphs = read(source, directed=profile.directed)
-    if not len(graphs):
-        raise GgenError("There is no graph to extend.")
-    if nodes and graphs.sizes.max() > nodes[1]:
-        raise GgenError(
-            f"Graph {graphs.sizes.argmax() + 1} to extend has {graphs.sizes.max():,} nodes, "
-            f"more than the {nodes[1]:,} that --nodes allows."
-        )
-    return graphs

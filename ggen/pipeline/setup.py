@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
-from os import PathLike, fspath
+from os import PathLike
 from typing import Any
 
 import msgspec
@@ -19,9 +19,9 @@ from ggen.graphs.structure import describe_cycle, is_acyclic, measure_facts
 from ggen.notes import counted, note, warn
 from ggen.options import by_stage, parse_options
 from ggen.pipeline.splitting import SplitOptions, make_split
-from ggen.plan import Plan, Wishes
+from ggen.plan import Wishes
 from ggen.seeds import stream
-from ggen.specs import ModelSpec, TrainingOptions
+from ggen.specs import DatasetSpec, ModelSpec, OrdererSpec, TrainingOptions
 from ggen.specs.generation import GeneratorSpec
 from ggen.store.record import Data, Split
 
@@ -61,7 +61,7 @@ class Setup:
         source = recipe.data
         if source is None:
             source = wishes.default_data()
-            note(f"No data was given, so the built-in set '{source}' is used.")
+            note(f"No data was given, so the built-in set '{source.name}' is used.")
         reading: dict[str, Any] = {"format": recipe.format, "options": self.options["data"]}
         given = read_splits(
             source,
@@ -77,7 +77,7 @@ class Setup:
         _refuse_empty_graphs(learnable)
         self.plans = wishes.plans(measure_facts(learnable), partial(_evidence, learnable))
         self.generator = self.plans[0].generator
-        self.training = self._training_options(recipe)
+        self.training = self._training_options(recipe, float(given.train.sizes.mean()))
         self._check_options()
         learns = isinstance(self.generator, ModelSpec)
         self.split: Split = make_split(
@@ -85,7 +85,7 @@ class Setup:
         )
         self.brings_validation = bool(given.val)
         self.data = Data(
-            source=fspath(source) if isinstance(source, str | PathLike) else "Python objects",
+            source=_name_of(source),
             sha256=_digest(self.graphs),
             graphs=len(self.graphs),
             options={**resolved_options(source, **reading), "directed": self.graphs.directed},
@@ -125,13 +125,18 @@ class Setup:
         if ignored:
             warn(f"'{self.generator.name}' ignores {' and '.join(ignored)}: samples have none.")
 
-    def _training_options(self, recipe: Recipe) -> TrainingOptions:
+    def _training_options(self, recipe: Recipe, mean_nodes: float) -> TrainingOptions:
         flags = {
             name: getattr(recipe, name) for name in ("steps", "minutes", "batch_size", "device")
         }
         values = self.options.pop("training") | {k: v for k, v in flags.items() if v is not None}
         defaults = getattr(self.generator, "training", TrainingOptions())
-        return parse_options(defaults, values, "training")
+        options = parse_options(defaults, values, "training")
+        if options.batch_nodes and not {"batch_size", "batch-size"} & set(values):
+            # An even number shares better between two cores.
+            graphs = 2 * max(1, round(options.batch_nodes / mean_nodes / 2))
+            return msgspec.structs.replace(options, batch_size=min(options.batch_size, graphs))
+        return options
 
     def _check_options(self) -> None:
         """Keep the plans whose orderer has the options that were given."""
@@ -152,11 +157,17 @@ class Setup:
             raise GgenError(f"The baseline '{best.generator.name}' has no orderer or codec to set.")
 
 
-def profile_of(graphs: Graphs, plan: Plan) -> Profile:
+def profile_of(graphs: Graphs, orderer: OrdererSpec[Any] | None = None) -> Profile:
     """The vocabularies hold the labels in use, so that none comes from the test graphs."""
     vocabularies = {name: _used(getattr(graphs, name)) for name in _LABEL_FIELDS.values()}
-    known = measure_facts(graphs).union(plan.orderer.gives if plan.orderer else ())
+    known = measure_facts(graphs).union(orderer.gives if orderer else ())
     return Profile(known, int(graphs.sizes.min()), int(graphs.sizes.max()), **vocabularies)
+
+
+def _name_of(source: object) -> str:
+    if isinstance(source, DatasetSpec):
+        return source.name
+    return str(source) if isinstance(source, str | PathLike) else "Python objects"
 
 
 def _used(labels: Labels | None) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """A trained generator: samples graphs, scores them, and is saved and loaded."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from ggen.errors import GgenError
 from ggen.graphs import Graphs
 from ggen.notes import warn
 from ggen.options import parse_options
+from ggen.orderings import Orderings
+from ggen.pipeline.extending import as_given
 from ggen.pipeline.likelihood import order_bound
 from ggen.pipeline.redrawing import Redrawer
 from ggen.pipeline.requests import Sampling
@@ -91,14 +94,9 @@ class Trained:
 
         That is an upper bound, in nats, on the negative log-likelihood of the graph.
         """
-        record = self.record
-        if not record.orderer:
-            raise GgenError(f"The baseline '{record.model.name}' has no likelihood. Fit a model.")
-        spec, options = _stored(OrdererSpec, record.orderer)
-        graphs = self.read(data, seed=seed, **reading)
+        orderings = self._orderings(self.read(data, seed=seed, **reading))
         nll = partial(self._model.nll, self.weights)
-        stages = (spec, spec.build(options), self._codec, nll)
-        return order_bound(graphs, record.profile, *stages, orders, stream(seed, "score"))
+        return order_bound(orderings, self._codec, nll, orders, stream(seed, "score"))
 
     def read(self, data: Any, **reading: Any) -> Graphs:
         """Like `ggen.read`, but a file that states no direction has that of the model."""
@@ -112,7 +110,19 @@ class Trained:
     def _draw(self, rng: np.random.Generator, request: Request) -> Graphs:
         if isinstance(self.spec, BaselineSpec):
             return self._baseline.sample(self.weights, request, rng)
-        return self._codec.decode(self._model.sample(self.weights, request, rng))
+        if request.extend is None:
+            return self._codec.decode(self._model.sample(self.weights, request, rng))
+        orderings = self._orderings(request.extend)
+        order = orderings.order(request.extend, rng)
+        ordered = replace(request, extend=orderings.apply(request.extend, order))
+        samples = self._codec.decode(self._model.sample(self.weights, ordered, rng))
+        return as_given(samples, request.extend, order)
+
+    def _orderings(self, graphs: Graphs) -> Orderings:
+        if not self.record.orderer:
+            raise GgenError(f"The baseline '{self.spec.name}' has no likelihood. Fit a model.")
+        spec, options = _stored(OrdererSpec, self.record.orderer)
+        return Orderings(graphs, self.record.profile, spec.build(options), spec.name)
 
 
 def load(path: Path | str) -> Trained:

@@ -1,7 +1,7 @@
 """Specs: the light, frozen records through which a plugin declares what it offers."""
 
 from ggen.specs.base import Spec
-from ggen.specs.data import DatasetSpec, FormatSpec
+from ggen.specs.data import DatasetSpec, Format, FormatSpec, Holds
 from ggen.specs.generation import BaselineSpec, CodecSpec, ModelSpec, OrdererSpec, TrainingOptions
 from ggen.specs.metrics import (
     CheckSpec,
@@ -17,7 +17,9 @@ __all__ = [
     "CheckSpec",
     "CodecSpec",
     "DatasetSpec",
+    "Format",
     "FormatSpec",
+    "Holds",
     "MetricOptions",
     "MetricSpec",
     "ModelSpec",

@@ -25,6 +25,8 @@ class DatasetSpec(Spec[OptionsT]):
     build: Callable[[OptionsT, Generator], Graphs | Splits]
     parameter: str | None = None
     """For a family of sets: the option that is set to MEMBER when the user writes NAME/MEMBER."""
+    downloads: bool = False
+    """Whether building it may need the network."""
 
 
 class Holds(Flag):

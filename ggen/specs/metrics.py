@@ -62,6 +62,9 @@ class CheckSpec(Spec[OptionsT]):
 
     kind = "metric"
     build: Callable[[OptionsT], Callable[[Graphs], Bools]]
+    hereditary: bool = False
+    """Every connected part of a passing graph passes too, so a sampler can enforce it link by
+    link. A check that only connected graphs pass says so in `gives`."""
 
 
 @dataclass(frozen=True, kw_only=True)

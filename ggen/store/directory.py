@@ -1,7 +1,7 @@
 """Reads and writes a run directory. A kill at any moment leaves the old run or the new one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -39,6 +39,7 @@ class RunDirectory:
         if self.path.exists() and not self.path.is_dir():
             raise GgenError(f"{self.path} is a file. A run needs a folder: choose another --out.")
         self._refuse_used(overwrite, resume)
+        is_new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self._lock, timeout=0)
         try:
@@ -52,6 +53,11 @@ class RunDirectory:
             self._tidy()
             yield self
         finally:
+            if is_new and list(self.path.iterdir()) == [self._lock]:
+                # A run that failed before it stored anything leaves nothing behind.
+                with suppress(OSError):
+                    self._lock.unlink()
+                    self.path.rmdir()
             lock.release()
 
     def save(self, record: Record, weights: NamedArrays) -> Record:
@@ -110,7 +116,14 @@ class RunDirectory:
 
     def _tidy(self) -> None:
         """Finish or undo what a killed writer left."""
-        for own in (self.record, self.checkpoint, self._incoming, self.samples, self.metrics):
+        for own in (
+            self.record,
+            self.checkpoint,
+            self._incoming,
+            self.samples,
+            self.metrics,
+            self.report,
+        ):
             for draft in self.path.glob(f".{own.name}.*.partial"):
                 draft.unlink()
         if self._incoming.exists():

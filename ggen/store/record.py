@@ -48,8 +48,10 @@ class Trial(msgspec.Struct, frozen=True):
     orderer: str
     steps: int
     seconds: float
-    validation_loss: float
-    sample_distance: float
+    loss: float
+    """On the validation graphs, if there are any."""
+    sample_distance: float | None
+    """The median MMD² between its samples and the graphs that it learns from."""
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):

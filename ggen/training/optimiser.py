@@ -43,7 +43,7 @@ class Optimiser:
     def step(self, loss: Tensor, rate: float, steps_done: int) -> None:
         state = self.state
         grads = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        grad = torch.cat([each.reshape(-1) for each in grads])
+        grad = torch.cat([each.flatten() for each in grads])
         # Losses differ by orders of magnitude between data sets, so the limit is relative.
         norm = torch.linalg.vector_norm(grad) + 1e-12
         clipped = torch.minimum(norm, _CLIP_FACTOR * state["usual_norm"]) if steps_done else norm

@@ -24,6 +24,10 @@ class TrainingOptions(Options, frozen=True):
         Meta(description="Given no budget, finish after this many steps without progress."),
     ] = None
     batch_size: Annotated[_Count, Meta(description="Graphs in each step.")] = 32
+    batch_nodes: Annotated[
+        _Count | None,
+        Meta(description="Given no batch size, lower it so that a step has about this many nodes."),
+    ] = None
     learning_rate: Annotated[_Positive, Meta(description="Adam's highest rate.")] = 0.003
     weight_decay: Annotated[float, Meta(ge=0, description="As in AdamW.")] = 0.0
     reuse_validation: Annotated[

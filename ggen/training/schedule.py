@@ -7,7 +7,7 @@ from ggen.training.options import TrainingOptions
 
 _WARM_UP_STEPS = 30
 _COOLDOWN_SHARE = 0.3
-_LEAST_COOLDOWN_STEPS = 150
+_LEAST_COOLDOWN_STEPS = 800
 _LEAST_GAIN = 0.002
 
 
@@ -58,7 +58,7 @@ class Schedule:
             progress.gain_step, progress.gain_loss = progress.step, loss
         elif self.patience and progress.cooldown is None:
             waited = progress.step - progress.gain_step
-            if waited >= max(self.patience, progress.gain_step // 3):
+            if waited >= max(self.patience, progress.gain_step // 2):
                 progress.cooldown = self.cooldown_from(progress)
 
     def cooldown_from(self, progress: Progress) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """The built-in data sets: recipes that need no network, and real graphs that are downloaded."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from ggen import DatasetSpec, Options, facts, hookimpl
 
 _UNDIRECTED = (facts.UNDIRECTED, facts.TRIANGULAR)
 _DAGS = (facts.DIRECTED, facts.ACYCLIC)
+_downloaded = partial(DatasetSpec, downloads=True)
 
 
 class Drawn(Options, frozen=True):
@@ -86,21 +88,21 @@ def _synthetic() -> Iterator[DatasetSpec[Any]]:
 
 
 def _citeseer() -> Iterator[DatasetSpec[Any]]:
-    yield DatasetSpec(
+    yield _downloaded(
         name="ego",
         summary="Citeseer's ego networks of radius 3 with 50-399 nodes.",
         options=Cut,
         gives=_UNDIRECTED,
         build=_from("citations", "citeseer_egos", 3, 50, 399),
     )
-    yield DatasetSpec(
+    yield _downloaded(
         name="ego-small",
         summary="200 of Citeseer's ego networks of radius 1 with 4-18 nodes.",
         options=Cut,
         gives=_UNDIRECTED,
         build=_from("citations", "citeseer_egos", 1, 4, 18, graphs=200),
     )
-    yield DatasetSpec(
+    yield _downloaded(
         name="ego-dag",
         summary="Citeseer's 529 distinct acyclic ego networks of radius 3 with 7-30 nodes.",
         options=Cut,
@@ -111,25 +113,25 @@ def _citeseer() -> Iterator[DatasetSpec[Any]]:
 
 def _tu() -> Iterator[DatasetSpec[Any]]:
     labelled = (*_UNDIRECTED, facts.NODE_LABELS, facts.CLASSES)
-    yield DatasetSpec(
+    yield _downloaded(
         name="enzymes",
         summary="600 protein structures in six classes: the TU set ENZYMES.",
         gives=labelled,
         build=_from("tu", "by_name", "ENZYMES"),
     )
-    yield DatasetSpec(
+    yield _downloaded(
         name="protein",
         summary="The protein structures of 100-500 nodes in the TU set DD.",
         gives=labelled,
         build=_from("tu", "of_sizes", "DD", 100, 500),
     )
-    yield DatasetSpec(
+    yield _downloaded(
         name="mutag",
         summary="188 molecules with atom and bond types: the TU set MUTAG.",
         gives=(*labelled, facts.EDGE_LABELS),
         build=_from("tu", "by_name", "MUTAG"),
     )
-    yield DatasetSpec(
+    yield _downloaded(
         name="tu",
         summary="Any set of the TUDataset collection, as tu/NAME.",
         options=Named,
@@ -147,13 +149,13 @@ def _published() -> Iterator[DatasetSpec[Any]]:
     }
     for paper, names in papers.items():
         for name in names:
-            yield DatasetSpec(
+            yield _downloaded(
                 name=f"published/{name}",
                 summary=f"The exact graphs and split of {paper.rstrip('.')}.",
                 gives=_UNDIRECTED,
                 build=_from("published", "benchmark", name),
             )
-    yield DatasetSpec(
+    yield _downloaded(
         name="published/tpu-tile",
         summary="LayerDAG's validation graphs, to train on, and its test graphs.",
         gives=(*_DAGS, facts.NODE_LABELS),

@@ -44,7 +44,7 @@ def _settle_model(options: FrontierOptions, profile: Profile) -> FrontierOptions
                 f"learns at most {_MAX_LABELS:,}. Labels are categories: read the graphs without "
                 "an attribute that holds names or measurements."
             )
-    return replace(options, max_nodes=options.max_nodes or 2 * profile.max_nodes)
+    return replace(options, max_nodes=options.max_nodes or profile.max_nodes * 11 // 10)
 
 
 @hookimpl
@@ -69,15 +69,16 @@ def ggen_models() -> Iterator[ModelSpec[FrontierOptions]]:
         priority=2,
         learns=(facts.NODE_LABELS, facts.EDGE_LABELS, facts.CLASSES),
         controls=("nodes", "temperature", "graph_class", "extend"),
-        orderers=("topo", "topo-depth", "max-cardinality", "cuthill-mckee", "shelling", "bfs"),
+        orderers=("topo", "topo-depth", "max-cardinality", "cuthill-mckee", "shelling"),
         build=_build_model,
         settle=_settle_model,
         training=TrainingOptions(
             default_steps=None,
             default_minutes=4.75,
-            patience=1000,
+            patience=500,
             learning_rate=0.004,
-            weight_decay=0.1,
+            weight_decay=0.03,
+            batch_nodes=768,
             reuse_validation=True,
         ),
     )

@@ -1,10 +1,12 @@
 """The `actions` codec. Its sequences are:
 
 sizes    [graphs]
-classes  [graphs]     a code, or -1 for a class that is not known
+classes  [graphs]
 nodes    [nodes, 3]   links to earlier nodes; links that later nodes will make to it; label
 links    [links, 4]   the earlier node, numbered within its graph; direction; label; and the
                       label of the edge back, in a mutual pair. Node after node, oldest first.
+
+A class or label is a code, or -1 where it is not known and the model is to choose it.
 """
 
 from collections.abc import Mapping
@@ -58,8 +60,6 @@ class Actions:
         nodes[:, PLANNED] = np.bincount(earlier, minlength=count)
         nodes[:, LABEL] = _codes(ordered.node_labels, profile.node_labels, count)
         classes = _codes(ordered.classes, profile.classes, len(ordered))
-        if profile.classes and ordered.classes is None:
-            classes -= 1
         return {"sizes": ordered.sizes, "classes": classes, "nodes": nodes, "links": links}
 
     def decode(self, sequences: NamedArrays) -> Graphs:
@@ -82,7 +82,7 @@ class Actions:
 
 def _codes(labels: Labels | None, vocabulary: tuple[str, ...], count: int) -> Ints:
     if labels is None or not vocabulary:
-        return np.zeros(count, np.int32)
+        return np.full(count, -1 if vocabulary else 0, np.int32)
     return labels.codes_in(vocabulary)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ggen.arrays import Array, Floats, Ints
-from ggen.compiled import inlined
+from ggen.compiled import inlined, variable
 from ggen.simd import kernel
 from ggen_plugins.frontier import codec, state
 from ggen_plugins.frontier.candidates import group_stubs, option_of, owner_of_stub
@@ -104,7 +104,7 @@ def _draw_graph(
     while now.phase != state.DONE and now.node <= most:
         pose(machine, question, asked.contexts[0], asked.rows)
         embed(weights.table, asked.contexts[0], asked.rows[: question.rows], scratch.activations[0])
-        run_layers(weights, scratch.activations, np.int64(question.rows))
+        run_layers(weights, scratch.activations, variable(question.rows))
         count = find_logits(weights, question, scratch.activations[-1], scratch)
         chances = scratch.logits[:count]
         _, whole = exponentiate(chances, count, limits.temperature)
@@ -118,6 +118,10 @@ def _draw_graph(
             value = min(max(degree_within_code(code, codes, _uniform(now)), least), greatest)
             if now.edges + now.stubs + value >= len(machine.edges):
                 return False
+        elif now.phase == state.CLASS and task.graph_class >= 0:
+            # The draw is used up all the same, so that a seed gives one graph for its class.
+            _uniform(now)
+            value = task.graph_class
         elif now.phase != state.LINK:
             value = least + _choose(now, chances[least : greatest + 1], whole, task)
         elif scripted:
@@ -125,7 +129,7 @@ def _draw_graph(
             task.log_weight += math.log(chances[answer] / whole)
         else:
             value = _choose_link(machine, chances, whole, limits, task, most)
-        decide(machine, value, np.bool_(True))
+        decide(machine, value, variable(True))
     task.nodes, task.links = min(now.node, most), now.edges
     task.log_weight += _UNFILLED_STUB * now.stubs
     return True
@@ -148,8 +152,6 @@ def _allowed(
         if now.node < max(given, task.size):
             return 0, 0
         return int(limits.connected or now.node == most), 1
-    if now.phase == state.CLASS and task.graph_class >= 0:
-        return task.graph_class, task.graph_class
     return (scripted, scripted) if scripted >= 0 else (0, 1 << 30)
 
 
@@ -157,7 +159,7 @@ def _allowed(
 def _choose_link(
     machine: Machine, chances: Floats, whole: float, limits: Limits, task: Any, most: int
 ) -> int:
-    """A banned link is struck out only once it is drawn, so that a new ban changes nothing earlier."""
+    """A banned link is struck out only once drawn, so that a new ban changes nothing earlier."""
     now = machine.now[0]
     if limits.connected and now.node == most:
         _insist_on_joining(machine, chances)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ggen.arrays import Ints
-from ggen.compiled import inlined
+from ggen.compiled import inlined, variable
 from ggen.simd import kernel
 from ggen_plugins.frontier.candidates import group_stubs, list_options
 from ggen_plugins.frontier.machine import component, outcomes
@@ -30,7 +30,7 @@ _EXACT = 16
 _BUCKET_STARTS = np.append(np.arange(_EXACT), _EXACT * 1.25 ** np.arange(BUCKETS - _EXACT))
 _BUCKET_OF = np.searchsorted(_BUCKET_STARTS, np.arange(512), side="right") - 1
 
-ROW_COUNTS, CONTEXT_COUNTS = 27, 33
+ROW_COUNTS, CONTEXT_COUNTS = 28, 38
 COUNTS = ROW_COUNTS + CONTEXT_COUNTS
 _ROW_NODE_LABELS, _ROW_EDGE_LABELS = 3, 4
 _CONTEXT_NODE_LABELS, _CONTEXT_EDGE_LABELS = 6, 4
@@ -75,7 +75,7 @@ def layout_of(words: Vocabulary) -> Layout:
 def pose(machine: Machine, question: Any, context: Ints, rows: Ints) -> None:
     """Describe the decision that is due, into `question`, `context` and the start of `rows`."""
     now = machine.now[0]
-    _describe_node(machine, np.int64(0), np.int64(_SELF), np.int64(0), rows[0])
+    _describe_node(machine, variable(0), variable(_SELF), variable(0), rows[0])
     count = 1
     if now.phase == LINK:
         list_options(machine)
@@ -90,7 +90,7 @@ def pose(machine: Machine, question: Any, context: Ints, rows: Ints) -> None:
         links = _POOLED_LINKS if now.phase >= NODE_LABEL else 1
         for edge in range(max(now.first_edge, now.edges - links), now.edges):
             node = machine.edges[edge].earlier
-            _describe_node(machine, node, np.int64(_LINKED), edge - now.first_edge, rows[count])
+            _describe_node(machine, node, variable(_LINKED), edge - now.first_edge, rows[count])
             count += 1
     question.rows, question.pooled = count, 1 if now.phase == LINK else count
     question.first_output, question.outputs = 1, outcomes(machine, now.phase)
@@ -131,6 +131,7 @@ def _describe_node(machine: Machine, number: int, role: int, place: int, out: In
     contact = nodes[node.contact if touched else -1]
     root = component(nodes, number) if number else 0
     earlier_distance = node.distance if node.reached_at == now.node - 1 else FARTHEST
+    deeper = node.depth - nodes[now.node - (not new.links)].depth if number else 0
     counts = (
         role,
         node.stubs,
@@ -152,11 +153,12 @@ def _describe_node(machine: Machine, number: int, role: int, place: int, out: In
         node.earlier_distance if reached else earlier_distance,
         node.open_neighbours,
         node.triangles,
-        (1 + min(node.contact_triangles, 3) + 4 * (contact.link_edge == now.edges - 1)) * touched,
-        min(contact.stubs, 3) + 4 * min(contact.touches * (contact.touched_at == now.node), 3),
+        (1 + min(node.contact_faces, 3) + 4 * (contact.link_edge == now.edges - 1)) * touched,
+        min(contact.stubs, 3) + 4 * min(machine.edges[contact.link_edge].faces, 3) * touched,
         0 if root == now.node else nodes[root].component_stubs,
         0 if root == now.node else nodes[root].component_size,
-        8 + min(max(node.depth - nodes[now.node - (not new.links)].depth, -8), 7),
+        deeper,
+        -deeper,
         node.depth,
         node.out_degree,
     )
@@ -191,7 +193,10 @@ def _describe_context(machine: Machine, out: Ints) -> None:
     last = nodes[edges[now.edges - 1].earlier if new.links else -1]
     # Beyond the sizes of the training graphs, a long graph is shown as being in its middle.
     horizon = words.largest if now.size <= words.largest else words.largest // 2
-    left = min(now.size - now.node, horizon) if now.size else -1
+    left = min(now.size - now.node, horizon) if now.size else words.largest - now.node
+    # Links are not shown how many nodes are left. They would learn that the last node links to
+    # all open ones, and do so even where the plan has overrun and that breaks the structure.
+    plans = now.phase != LINK
     of_the_node = (
         now.phase,
         new.links,
@@ -213,9 +218,14 @@ def _describe_context(machine: Machine, out: Ints) -> None:
         now.open,
         now.stubs,
         min(now.node, horizon),
-        0 if now.size else words.largest - now.node + 1,
-        left + 1,
-        left - now.stubs + 5 if now.size else 0,
+        int(now.size > 0),
+        plans * (0 if now.size else left),
+        plans * (left if now.size else 0),
+        plans * (left - now.stubs),
+        plans * (now.stubs - left),
+        plans * (left - (now.stubs - now.open)),
+        now.stubs - now.open,
+        now.bare_sides,
         previous.links,
         previous.planned,
         before_that.links,

@@ -4,10 +4,8 @@ A graph is: its class, then for each node its links (each with direction and lab
 label, and the number of links that it expects. Whenever no node is open, the graph may end.
 """
 
-import numpy as np
-
 from ggen.arrays import Array
-from ggen.compiled import inlined
+from ggen.compiled import inlined, variable
 from ggen.simd import kernel
 from ggen_plugins.frontier.candidates import add_stubs, hide, relist, unlist
 from ggen_plugins.frontier.codec import BACKWARD, FORWARD, MUTUAL
@@ -38,7 +36,7 @@ def begin(machine: Machine, size: int) -> None:
     machine.now[0] = machine.now[1]
     now.size = size
     if machine.vocabulary.classes == 1:
-        decide(machine, np.int64(0), np.bool_(True))
+        decide(machine, variable(0), variable(True))
 
 
 @inlined
@@ -60,7 +58,7 @@ def outcomes(machine: Machine, phase: int) -> int:
 
 
 @kernel
-def decide(machine: Machine, value: int, measure: bool) -> None:
+def decide(machine: Machine, value: int, measure: int) -> None:
     """Answer the decision that is due, and go on to the next one that has a choice.
 
     A link's value is a node, or 0 to stop. Without `measure`, ranks and distances are not kept up.
@@ -114,7 +112,7 @@ def component(nodes: Array, node: int) -> int:
 
 
 @kernel
-def _arrive(machine: Machine, measure: bool) -> None:
+def _arrive(machine: Machine, measure: int) -> None:
     now, nodes = machine.now[0], machine.nodes
     now.node += 1
     now.phase, now.first_edge, now.next_open = LINK, now.edges, nodes[0].newer
@@ -133,7 +131,7 @@ def _link(machine: Machine, target: int) -> None:
     _rule_out_up_to(machine, target)
     edge = machine.edges[now.edges]
     edge.earlier, edge.later = target, now.node
-    edge.direction = edge.label = edge.back_label = edge.triangles = 0
+    edge.direction = edge.label = edge.back_label = edge.faces = 0
     old.linked_at, old.link_edge = now.node, now.edges
     old.stubs -= 1
     now.edges += 1
@@ -178,26 +176,34 @@ def _touch(machine: Machine, link: int, neighbour: int, between: int) -> None:
     other = nodes[neighbour]
     if other.touched_at != now.node:
         other.touched_at, other.touches = now.node, 0
-    if not other.touches or edges[between].triangles <= other.contact_triangles:
-        other.contact, other.contact_triangles = link, edges[between].triangles
+    faces = edges[between].faces
+    if not other.touches or faces <= other.contact_faces:
+        other.contact, other.contact_faces = link, faces
     other.touches += 1
     if other.linked_at == now.node:
-        edges[between].triangles += 1
-        edges[other.link_edge].triangles += 1
-        edges[nodes[link].link_edge].triangles += 1
         other.triangles += 1
         nodes[link].triangles += 1
         nodes[now.node].triangles += 1
         now.triangles += 1
-    elif other.stubs and other.hidden_at != now.node and neighbour > now.root:
-        if now.touched < MAX_TOUCHED:
-            hide(machine, neighbour)
-            at = now.touched
-            while at and machine.touched[at - 1] > neighbour:
-                machine.touched[at] = machine.touched[at - 1]
-                at -= 1
-            machine.touched[at] = neighbour
-            now.touched += 1
+        if faces < 2:
+            edges[between].faces += 1
+            edges[other.link_edge].faces += 1
+            edges[nodes[link].link_edge].faces += 1
+    elif faces < 2 and other.stubs and other.hidden_at != now.node and neighbour > now.root:
+        _offer_first(machine, neighbour)
+
+
+@inlined
+def _offer_first(machine: Machine, node: int) -> None:
+    now, touched = machine.now[0], machine.touched
+    if now.touched < MAX_TOUCHED:
+        hide(machine, node)
+        at = now.touched
+        while at and touched[at - 1] > node:
+            touched[at] = touched[at - 1]
+            at -= 1
+        touched[at] = node
+        now.touched += 1
 
 
 @kernel
@@ -230,6 +236,7 @@ def _finish(machine: Machine, planned: int) -> None:
             now.open -= 1
             for slot in range(old.first_slot, old.first_slot + old.degree):
                 nodes[slots[slot, 0]].open_neighbours -= 1
+                now.bare_sides += machine.edges[slots[slot, 1]].faces == 1
     if planned:
         new.older, new.newer = nodes[0].older, 0
         relist(nodes, now.node)

@@ -47,7 +47,7 @@ def _reach(node: Any, arriving: int, distance: int) -> bool:
 
 @kernel
 def survey(machine: Machine) -> None:
-    """When a node arrives: rank the oldest and newest open nodes, and see how they hang together."""
+    """On an arrival: rank the oldest and newest open nodes, and see how they hang together."""
     now, nodes, ranked = machine.now[0], machine.nodes, machine.queue
     count = min(now.open, OLDEST + NEWEST)
     oldest, newest = nodes[0].newer, nodes[0].older
@@ -67,7 +67,7 @@ def survey(machine: Machine) -> None:
         node.rim, node.rim_urgency, node.rim_stubs = 0, OLDEST, _MANY_STUBS
         for slot in newest_slots(node):
             other = nodes[machine.slots[slot, 0]]
-            if other.ranked_at == now.node and machine.edges[machine.slots[slot, 1]].triangles < 2:
+            if other.ranked_at == now.node and machine.edges[machine.slots[slot, 1]].faces < 2:
                 node.rim += 1
                 node.rim_urgency = min(node.rim_urgency, other.urgency)
                 node.rim_stubs = min(node.rim_stubs, other.stubs)

@@ -1,9 +1,10 @@
 """`frontier` as ggen's core sees a model."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import logsumexp
 
-from ggen import facts
 from ggen.arrays import Floats, Ints, NamedArrays
 from ggen.facts import Profile
 from ggen.graphs import Graphs
@@ -12,7 +13,8 @@ from ggen.training.device import restored, torch_threads
 from ggen.training.job import TrainingJob
 from ggen.training.loop import train
 from ggen_plugins.frontier.degrees import codes_for
-from ggen_plugins.frontier.drawing import TASK, Limits
+from ggen_plugins.frontier.drawing import Limits
+from ggen_plugins.frontier.enforcing import enforce
 from ggen_plugins.frontier.fused import as_arrays, losses_and_grads
 from ggen_plugins.frontier.kernels import Parameters
 from ggen_plugins.frontier.lessons import Lesson
@@ -21,41 +23,50 @@ from ggen_plugins.frontier.options import FrontierOptions
 from ggen_plugins.frontier.replay import Script
 from ggen_plugins.frontier.sampler import Sampler
 from ggen_plugins.frontier.state import Vocabulary
+from ggen_plugins.frontier.steering import draw_likely, tasks_for
+
+_SIZES = "training_sizes"
 
 
 class Frontier:
     def __init__(self, options: FrontierOptions, profile: Profile, codec: Codec) -> None:
         self.options, self.profile, self.codec = options, profile, codec
-        topological = profile.directed and facts.TRIANGULAR in profile.facts
         self.vocabulary = Vocabulary(
             classes=len(profile.classes) or 1,
-            directions=3 if profile.directed and not topological else 1,
+            directions=3 if profile.directed and not profile.topological else 1,
             edge_labels=len(profile.edge_labels) or 1,
             node_labels=len(profile.node_labels) or 1,
             degree_codes=codes_for(codec.dimensions["max_degree"]),
-            topological=int(topological),
+            topological=int(profile.topological),
             largest=profile.max_nodes,
         )
 
     def fit(self, job: TrainingJob) -> NamedArrays:
         with torch_threads(1):
-            return train(job, self._network)
+            return {**train(job, self._network), _SIZES: job.examples.graphs.sizes}
 
     def sample(
         self, weights: NamedArrays, request: Request, rng: np.random.Generator
     ) -> NamedArrays:
-        tasks = np.zeros(request.count, TASK)
-        tasks["seed"] = rng.integers(1 << 62, size=len(tasks))
-        tasks["graph_class"] = tasks["prefix"] = -1
-        prefixes = Script.of(self.codec.encode(Graphs.concatenate([])))
+        """Always on the CPU: one decision after another is no work for a GPU."""
+        assert self.options.max_nodes, "the spec settles it"
+        prefixes = self.codec.encode(request.extend or Graphs.concatenate([]))
+        connected = any(requirement.connected for requirement in request.require)
+        temperature, no_bans = float(request.temperature), np.zeros(0, np.int64)
         limits = Limits(
-            self.options.max_nodes,
-            False,
-            float(request.temperature),
-            prefixes,
-            np.zeros(0, np.int64),
+            self.options.max_nodes, connected, temperature, Script.of(prefixes), no_bans
         )
-        return Sampler(self.vocabulary, self._parameters(weights), limits).run(tasks).sequences()
+        sampler = Sampler(self.vocabulary, self._parameters(weights), limits)
+        profile = self.profile
+        if self.options.keep_size and profile.min_nodes == profile.max_nodes and not request.nodes:
+            given = int(prefixes["sizes"].max(initial=0))
+            if given < profile.max_nodes:
+                request = replace(request, nodes=(profile.max_nodes, profile.max_nodes))
+        tasks = tasks_for(request, prefixes, self.profile, weights[_SIZES], rng)
+        drawn = draw_likely(sampler, tasks, rng)
+        if checks := [each.check for each in request.require if each.hereditary]:
+            drawn = enforce(drawn, sampler, self.codec, checks)
+        return drawn.sequences()
 
     def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats:
         """Where a graph's class is not known, every class is summed over."""
@@ -80,5 +91,6 @@ class Frontier:
         return Network(self.options, self.vocabulary)
 
     def _parameters(self, weights: NamedArrays) -> Parameters:
+        learnt = {name: array for name, array in weights.items() if name != _SIZES}
         with torch_threads(1):
-            return as_arrays(restored(self._network, weights).weights())
+            return as_arrays(restored(self._network, learnt).weights())

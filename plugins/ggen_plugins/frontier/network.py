@@ -24,7 +24,9 @@ class Network(nn.Module):
         self.vocabulary, self.decisions = vocabulary, options.decisions
         layout, hidden = layout_of(vocabulary), options.hidden
         # A count's embedding is the sum of the steps up to it, so that near counts share weights.
-        self.steps = nn.Parameter(0.03 * torch.randn(COUNTS, BUCKETS, hidden))
+        # A step that training never reaches stays zero: a new count acts as the nearest known.
+        self.steps = nn.Parameter(torch.zeros(COUNTS, BUCKETS, hidden))
+        nn.init.normal_(self.steps[:, :2], std=0.05)
         self.labels = nn.Parameter(0.1 * torch.randn(layout.label_rows, hidden))
         self.layers = nn.Parameter(
             torch.randn(options.layers, hidden, hidden) * (2 / hidden) ** 0.5
@@ -56,7 +58,7 @@ class Network(nn.Module):
             return loss
         weights, given = self.weights(), np.zeros(len(lesson.told_sizes))
         parts = [_loss(part, *weights) for part in lesson.questions(range(len(given)), given)]
-        return sum(parts, 0 * weights[0].sum()) + given.sum()
+        return torch.stack([0 * weights[0].sum(), *parts]).sum() + float(given.sum())
 
 
 def _loss(

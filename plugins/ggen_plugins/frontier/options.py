@@ -25,8 +25,11 @@ class FrontierOptions(Options, frozen=True):
     layers: Annotated[int, Meta(ge=1, le=8, description="Layers after the embeddings.")] = 2
     decisions: Annotated[
         int, Meta(ge=1, description="A step learns from about this many of its decisions.")
-    ] = 1536
+    ] = 1024
+    keep_size: Annotated[
+        bool, Meta(description="If all training graphs have one size, sample as with that --nodes.")
+    ] = True
     max_nodes: Annotated[
         _Count | None,
-        Meta(description="Samples end here at the latest. Default: twice the largest graph."),
+        Meta(description="The largest sample, without --nodes. Default: the largest graph + 10%."),
     ] = None

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ggen.arrays import Array, Bools, Floats, Ints, NamedArrays, offsets
-from ggen.compiled import inlined
+from ggen.compiled import inlined, variable
 from ggen.simd import kernel
 from ggen_plugins.frontier import codec, state
 from ggen_plugins.frontier.candidates import group_stubs, option_of
@@ -115,6 +115,7 @@ def replay(
                 question.first_row, question.answer, question.graph = rows, answer, graph
                 written, rows = written + 1, rows + question.rows
             # A node is shown its own distances and those of the node before it.
-            decide(machine, value, recorded[node] or recorded[min(node + 1, len(recorded) - 1)])
+            measure = recorded[node] or recorded[min(node + 1, len(recorded) - 1)]
+            decide(machine, value, variable(measure))
         graph += 1
     return graph, written, rows

@@ -1,6 +1,7 @@
 """The state of a graph under construction. Nodes are numbered from 1, and node 0 means none.
 
-A *stub* is a link that a node still expects from a later one, and a node with stubs is *open*.
+A *stub* is a link that a node still expects from a later one, and a node with stubs is *open*. A
+*face* is a triangle that was closed over an edge with less than two faces, as in a mesh.
 """
 
 from typing import NamedTuple
@@ -40,7 +41,7 @@ NODE = _record(
         "newer",
         "rank",  # among the open nodes, as counted at the arrival of `ranked_at`
         "urgency",  # its rank by fewest stubs, then by age
-        "rim",  # edges to open nodes that lie in at most one triangle
+        "rim",  # edges to open nodes that have less than two faces
         "rim_urgency",  # the best among the nodes at their other ends
         "rim_stubs",  # and the fewest stubs there
         "ranked_at",
@@ -49,8 +50,8 @@ NODE = _record(
         "hidden_at",  # the node for which it is out of the list
         "touches",  # links of `touched_at` that it is adjacent to
         "touched_at",
-        "contact",  # the one of those with the fewest triangles on the edge between
-        "contact_triangles",
+        "contact",  # the one of those with the fewest faces on the edge between
+        "contact_faces",
         "distance",  # from the links of `reached_at`
         "paths",  # of two edges from those links
         "reached_at",
@@ -68,7 +69,7 @@ NODE = _record(
         "wanted_link",
     ]
 )
-EDGE = _record(["earlier", "later", "direction", "label", "back_label", "triangles"])
+EDGE = _record(["earlier", "later", "direction", "label", "back_label", "faces"])
 NOW = _record(
     [
         "phase",
@@ -89,6 +90,7 @@ NOW = _record(
         "open_components",
         "finished_components",
         "triangles",
+        "bare_sides",  # edges at closed nodes that have one face
         "leaves",
         "max_degree",
         "graph_class",

@@ -74,9 +74,9 @@ def run(
 ) -> tuple[Floats, list[_Share]]:
     """The outputs, and what the backward pass needs. `final` may be `initial`, or empty."""
     layers, size = weights.layers, weights.size
-    tiles = np.full(padded(len(lengths), LANES), -1)
-    tiles[: len(lengths)] = np.argsort(-lengths, kind="stable")
-    tiles = tiles.reshape(-1, LANES)
+    lanes = np.full(padded(len(lengths), LANES), -1)
+    lanes[: len(lengths)] = np.argsort(-lengths, kind="stable")
+    tiles = lanes.reshape(-1, LANES)
     steps = lengths[tiles[:, 0]] + 1
     step_bytes = 4 * LANES * size * (5 * layers + 1)
     tile_bytes, all_bytes = step_bytes * steps.max(initial=0), step_bytes * steps.sum()

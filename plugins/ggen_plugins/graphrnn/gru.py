@@ -37,20 +37,18 @@ class RaggedGRU(nn.Module):
         # Padding, because torch's packed sequences are very slow on the CPU.
         places = ranges(0, lengths) * len(lengths) + owners(lengths)
         index = torch.from_numpy(places).to(inputs.device)
-        grid = inputs.new_zeros(lengths.max() * len(lengths), inputs.shape[1])
+        grid: Tensor = inputs.new_zeros(lengths.max() * len(lengths), inputs.shape[1])
         grid = grid.index_copy(0, index, inputs).unflatten(0, (-1, len(lengths)))
-        outputs, _ = self.stack(grid, initial.transpose(0, 1).contiguous())
-        return outputs.flatten(0, 1).index_select(0, index)
+        grid, _ = self.stack(grid, initial.transpose(0, 1).contiguous())
+        return grid.flatten(0, 1).index_select(0, index)
 
     def stepper(self) -> Callable[[Tensor, Tensor], Tensor]:
         """For sampling: takes one step's inputs, advances the state in place, gives the outputs."""
         parameters = list(self.stack.parameters())
 
         def torch_step(inputs: Tensor, state: Tensor) -> Tensor:
-            outputs: Tensor
-            outputs, advanced = self.stack(inputs[None], state.transpose(0, 1).contiguous())
-            state.copy_(advanced.transpose(0, 1))
-            return outputs[0]
+            _, advanced = self.stack(inputs[None], state.transpose(0, 1).contiguous())
+            return state.copy_(advanced.transpose(0, 1))[:, -1]
 
         if not (self.use_fused and parameters[0].is_cpu):
             return torch_step

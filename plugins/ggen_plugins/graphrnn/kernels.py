@@ -58,7 +58,7 @@ def forward(
         steps = lengths[tile[0]]
         tile_states, tile_gates = states[first : first + steps + 1], gates[first:]
         _gather(tile, starts, lengths, inputs, initial, tile_states)
-        _run_tile(columns, biases, tile_states, tile_gates, sums)
+        _run_tile(columns, biases, tile_states, tile_gates, sums, inputs.shape[1])
         for lane, sequence in enumerate(tile):
             if sequence < 0:
                 break
@@ -102,15 +102,17 @@ def backward(
         tile_states, tile_gates = states[first : first + steps + 1], gates[first:]
         if not keep:
             _gather(tile, starts, lengths, inputs, initial, tile_states)
-            _run_tile(columns, biases, tile_states, tile_gates, sums)
+            _run_tile(columns, biases, tile_states, tile_gates, sums, inputs.shape[1])
         for step in range(steps + 1):
             fill(flow[step], 0)
         for lane, sequence in enumerate(tile):
             for step in range(lengths[sequence] if sequence >= 0 else 0):
                 _copy(flow[step + 1, lane], output_grads[starts[sequence] + step])
         for layer in range(len(weights) - 1, -1, -1):
+            read = states.shape[3] if layer else (inputs.shape[1] + WIDTH - 1) // WIDTH * WIDTH
+            grads = weight_grads[layer], bias_grads[layer]
             _run_layer_back(
-                layer, weights, tile_states, tile_gates, flow, chunk, weight_grads, bias_grads
+                layer, read, weights[layer], tile_states, tile_gates, flow, chunk, *grads
             )
             for lane, sequence in enumerate(tile):
                 if sequence >= 0:
@@ -146,14 +148,16 @@ def _gather(
 
 
 @kernel
-def _run_tile(columns: Floats, biases: Floats, states: Floats, gates: Floats, sums: Floats) -> None:
+def _run_tile(
+    columns: Floats, biases: Floats, states: Floats, gates: Floats, sums: Floats, inputs: int
+) -> None:
     """One layer after the other, so that its weights stay in the cache."""
     size = states.shape[3]
     from_input, from_state = sums[0], sums[1]
     for layer in range(len(columns)):
         for step in range(1, len(states)):
             for side in range(2):
-                source = states[step - side, layer + side]
+                source = states[step - side, layer + side, :, : size if layer + side else inputs]
                 product(sums[side], source, columns[layer, side], biases[layer, side : side + 1])
             before, after = states[step - 1, layer + 1], states[step, layer + 1]
             saved = gates[step, layer]
@@ -174,6 +178,7 @@ def _run_tile(columns: Floats, biases: Floats, states: Floats, gates: Floats, su
 @kernel
 def _run_layer_back(
     layer: int,
+    read: int,
     weights: Floats,
     states: Floats,
     gates: Floats,
@@ -185,6 +190,7 @@ def _run_layer_back(
     """Turn `flow[1:]` from the gradient of the layer's outputs into that of its inputs.
 
     `flow[0]` carries the gradient of the state backwards, and ends as that of the initial one.
+    The layer reads `read` inputs. `weights` and the gradients are those of this layer.
     """
     size = states.shape[3]
     carried = flow[0]
@@ -212,12 +218,13 @@ def _run_layer_back(
                 store(to_state, lane, z, update_grad)
                 store(to_state, lane, n, candidate_grad * reset)
                 store(to_state, lane, last, previous)
-        product(flow[step], to_input[:, : 3 * size], weights[layer, 0], 0)
-        product(carried, to_state[:, : 3 * size], weights[layer, 1], carried)
+        product(flow[step, :, :read], to_input[:, : 3 * size], weights[0], 0)
+        product(carried, to_state[:, : 3 * size], weights[1], carried)
         filled += LANES
         if filled == chunk.shape[1] or step == 1:
             for side in range(2):
-                _add_grads(chunk[side, :filled], weight_grads[layer, side], bias_grads[layer], side)
+                own = weight_grads[side, :, : size if side else read]
+                _add_grads(chunk[side, :filled], own, bias_grads, side)
             filled = 0
 
 

@@ -4,6 +4,7 @@ The graph GRU reads one row for each node. Its state after a node says whether t
 there and, if it does not, yields the next row. An empty row is just a node without earlier links.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -16,7 +17,7 @@ from ggen_plugins.graphrnn.gru import RaggedGRU
 from ggen_plugins.graphrnn.options import GraphRNNOptions
 
 Chooser = Callable[[Tensor], Tensor]
-"""Draws a class from logits [..., classes]."""
+"""Draws a class from logits [classes, ...]."""
 RowWriter = Callable[[Tensor, int], Tensor]
 """From graph states [rows, hidden] and a number of entries to rows [rows, entries]."""
 
@@ -46,7 +47,7 @@ class IndependentEntries(nn.Module):
     def writer(self, choose: Chooser) -> RowWriter:
         def write(states: Tensor, entries: int) -> Tensor:
             logits = self.logits(states).unflatten(1, (self.classes, self.width))
-            return choose(logits[:, :, :entries].transpose(1, 2))
+            return choose(logits[:, :, :entries].transpose(0, 1))
 
         return write
 
@@ -62,7 +63,7 @@ class DependentEntries(nn.Module):
         self.start = _mlp(hidden, embedding, self.layers * size)
         self.tokens = nn.Parameter(torch.randn(classes + 1, inputs))  # the last opens a row
         self.gru = RaggedGRU(inputs, size, self.layers, options.kernel != "torch")
-        self.logits = _mlp(size, inputs, classes)
+        self.narrow, self.classify = nn.Linear(size, inputs), nn.Linear(inputs, classes)
 
     def forward(self, states: Tensor, rows: Array, lengths: Ints) -> Tensor:
         """[rows]: the loss of the first `lengths` entries of each row."""
@@ -73,11 +74,11 @@ class DependentEntries(nn.Module):
         one_hot = np.eye(self.classes + 1, dtype=np.float32).take(previous, axis=0)
         inputs = _like(states, one_hot) @ self.tokens
         outputs = self.gru(inputs, lengths, self._initial(states))  # [entries, edge_hidden]
-        logits = self.logits(outputs).T[None]  # softmax is slow along a short last axis
-        losses = functional.cross_entropy(
-            logits, _like(states, entries).long()[None], reduction="none"
+        chances = (
+            self._logits(outputs).log_softmax(0).gather(0, _like(states, entries).long()[None])
         )
-        return states.new_zeros(len(rows)).index_add(0, _like(states, owners(lengths)), losses[0])
+        row = _like(states, owners(lengths))
+        return states.new_zeros(len(rows)).index_add(0, row, chances[0], alpha=-1)
 
     def writer(self, choose: Chooser) -> RowWriter:
         step = self.gru.stepper()
@@ -86,10 +87,15 @@ class DependentEntries(nn.Module):
             state = self._initial(states)
             row = [torch.full((len(states),), self.classes, device=states.device)]
             for _ in range(entries):
-                row.append(choose(self.logits(step(self.tokens.index_select(0, row[-1]), state))))
+                row.append(choose(self._logits(step(self.tokens.index_select(0, row[-1]), state))))
             return torch.stack(row[1:], dim=1)
 
         return write
+
+    def _logits(self, outputs: Tensor) -> Tensor:
+        """[entries, edge_hidden] to [classes, entries]: torch is slow along a short last axis."""
+        middle = torch.addmm(self.narrow.bias[:, None], self.narrow.weight, outputs.T).relu_()
+        return torch.addmm(self.classify.bias[:, None], self.classify.weight, middle)
 
     def _initial(self, states: Tensor) -> Tensor:
         initial: Tensor = self.start(states)
@@ -105,6 +111,8 @@ class Network(nn.Module):
         self.embed = nn.Linear(width * (classes - 1), embedding)
         self.gru = RaggedGRU(embedding, hidden, options.layers, options.kernel != "torch")
         self.stop = nn.Linear(hidden, 1)
+        # Starting near the true rate spares long graphs hundreds of steps of early stops.
+        nn.init.constant_(self.stop.bias, -math.log((options.max_nodes or 2) / 2))
         self.next_row = (
             DependentEntries(hidden, embedding, classes, options)
             if edge_gru
@@ -113,8 +121,10 @@ class Network(nn.Module):
 
     def read(self, rows: Tensor) -> Tensor:
         """Rows [nodes, width] of classes to the graph GRU's inputs [nodes, embedding]."""
-        links = torch.cat([rows == link for link in range(1, self.classes)], dim=1)
-        return torch.relu(self.embed(links.float()))
+        if self.classes > 2:
+            rows = torch.cat([rows == link for link in range(1, self.classes)], dim=1)
+        inputs: Tensor = self.embed(rows.float())
+        return inputs.relu_()
 
     def forward(self, sequences: NamedArrays, rng: object = None) -> Tensor:
         """[graphs]: the negative log-likelihood of each sequence."""

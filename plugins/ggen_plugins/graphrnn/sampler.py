@@ -48,8 +48,7 @@ def _draw(
     generator = torch.Generator(device).manual_seed(int(rng.integers(1 << 62)))
 
     def choose(logits: Tensor) -> Tensor:
-        by_class = (logits.movedim(-1, 0) / temperature).contiguous()
-        bounds = by_class.softmax(0)[:-1].cumsum(0)
+        bounds = (logits / temperature).softmax(0)[:-1].cumsum(0)
         return (torch.rand(bounds.shape[1:], generator=generator, device=device) >= bounds).sum(0)
 
     step, write = network.gru.stepper(), network.next_row.writer(choose)
@@ -62,7 +61,7 @@ def _draw(
         written.append((growing, row.cpu().numpy()))
         states = step(network.read(row), state)
         if size >= nodes[0] or not hold_open:
-            goes_on = choose(functional.pad(network.stop(states), (0, 1))).bool()
+            goes_on = choose(functional.pad(network.stop(states).T, (0, 0, 0, 1))).bool()
             stays = goes_on.cpu().numpy()
             ended[growing[~stays]] = True
             if not stays.all():

@@ -90,12 +90,17 @@ def _label_descriptors() -> Iterator[Spec[Any]]:
 
 def _checks() -> Iterator[Spec[Any]]:
     check = partial(_spec, CheckSpec, "validity")
-    yield check("connected", "Check: (weakly) connected.", gives=(CONNECTED,))
-    yield check("acyclic", "Check: no directed cycle or, if undirected, a forest.")
-    yield check("tree", "Check: a tree.")
-    yield check("lobster", "Check: a tree with every node within two steps of one path.")
-    yield check("planar", "Check: planar.")
-    yield check("grid", "Check: a whole two-dimensional grid.")
+    yield check("connected", "Check: (weakly) connected.", gives=(CONNECTED,), priority=1)
+    yield check("acyclic", "Check: no directed cycle or, if undirected, a forest.", hereditary=True)
+    yield check("tree", "Check: a tree.", gives=(CONNECTED,), hereditary=True)
+    yield check(
+        "lobster",
+        "Check: a tree with every node within two steps of one path.",
+        gives=(CONNECTED,),
+        hereditary=True,
+    )
+    yield check("planar", "Check: planar.", hereditary=True)
+    yield check("grid", "Check: a whole two-dimensional grid.", gives=(CONNECTED,))
 
 
 def _scores() -> Iterator[Spec[Any]]:

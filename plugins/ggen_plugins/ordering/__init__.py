@@ -33,7 +33,7 @@ def ggen_orderers() -> Iterator[OrdererSpec[Any]]:
     yield _spec("bfs", "Breadth-first from a random node.", options=WalkOptions, priority=1)
     yield _spec("dfs", "Depth-first from a random node.", options=WalkOptions)
     yield _spec("random", "Every order is equally likely.")
-    yield _spec("cuthill-mckee", "Breadth-first from a node of least degree, low degrees first.")
+    yield _spec("cuthill-mckee", "Breadth-first from a peripheral node, low degrees first.")
     yield _spec("max-cardinality", "Next the node with the most neighbours already placed.")
     yield _spec("shelling", "Grows one patch without holes or splits; made for meshes.")
     yield _spec("degree", "The highest degree first.")

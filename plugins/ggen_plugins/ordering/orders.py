@@ -29,7 +29,7 @@ def dfs(graphs: Graphs, rng: Generator, directions: str = "follow") -> Ints:
 
 def cuthill_mckee(graphs: Graphs, rng: Generator) -> Ints:
     plain = graphs.undirected
-    return _walk(walks.breadth_first, plain, _sorted_by(graphs, rng, plain.degrees))
+    return _walk(walks.from_the_periphery, plain, _sorted_by(graphs, rng, plain.degrees))
 
 
 def max_cardinality(graphs: Graphs, rng: Generator) -> Ints:

@@ -14,20 +14,40 @@ from ggen.compiled import compiled
 
 @compiled
 def breadth_first(indptr: Ints, indices: Ints, order: Ints) -> None:
-    seen = np.zeros(len(order), np.int64)
-    found = restart = 0
-    for position in range(len(order)):
-        if position == found:
-            while seen[restart]:
-                restart += 1
-            seen[restart], order[found] = 1, restart
-            found += 1
-        node = order[position]
-        for entry in range(indptr[node], indptr[node + 1]):
-            neighbour = indices[entry]
-            if not seen[neighbour]:
-                seen[neighbour], order[found] = 1, neighbour
-                found += 1
+    level = np.zeros(len(order), np.int64)
+    placed = 0
+    for root in range(len(order)):
+        if not level[root]:
+            placed += _spread(indptr, indices, root, level, order[placed:])
+
+
+@compiled
+def from_the_periphery(indptr: Ints, indices: Ints, order: Ints) -> None:
+    """Breadth-first, from the lowest node among those that a first walk reaches last."""
+    first_level, level = np.zeros(len(order), np.int64), np.zeros(len(order), np.int64)
+    placed = 0
+    for root in range(len(order)):
+        if not level[root]:
+            last = placed + _spread(indptr, indices, root, first_level, order[placed:]) - 1
+            start = order[last]
+            for node in order[placed:last]:
+                if first_level[node] == first_level[start]:
+                    start = min(start, node)
+            placed += _spread(indptr, indices, start, level, order[placed:])
+
+
+@compiled
+def _spread(indptr: Ints, indices: Ints, root: int, level: Ints, queue: Ints) -> int:
+    """Queue the nodes without a level that `root` reaches, and return how many there are."""
+    level[root], queue[0], head, tail = 1, root, 0, 1
+    while head < tail:
+        node = queue[head]
+        head += 1
+        for neighbour in indices[indptr[node] : indptr[node + 1]]:
+            if not level[neighbour]:
+                level[neighbour], queue[tail] = level[node] + 1, neighbour
+                tail += 1
+    return tail
 
 
 def depth_first(indptr: Ints, indices: Ints, order: Ints) -> None:

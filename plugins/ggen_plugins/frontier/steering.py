@@ -1,0 +1,65 @@
+"""Meets a request without leaving the network's habits further than needed."""
+
+import numpy as np
+from numpy.random import Generator
+
+from ggen.arrays import Array, Ints, NamedArrays
+from ggen.facts import Profile
+from ggen.protocols import Request
+from ggen_plugins.frontier.drawing import TASK
+from ggen_plugins.frontier.sampler import Drawn, Sampler
+
+_ATTEMPTS = 12
+
+
+def tasks_for(
+    request: Request, prefixes: NamedArrays, profile: Profile, sizes: Ints, rng: Generator
+) -> Array:
+    """A range of sizes follows the training graphs' `sizes`, or is uniform where there are none."""
+    tasks = np.zeros(request.count, TASK)
+    tasks["graph_class"] = tasks["prefix"] = -1
+    given = np.ones(request.count, np.int64)
+    if request.extend is not None:
+        tasks["prefix"], tasks["graph_class"] = np.arange(request.count), prefixes["classes"]
+        given = prefixes["sizes"]
+    if request.graph_class is not None:
+        tasks["graph_class"] = profile.classes.index(request.graph_class)
+    if request.nodes:
+        least, most = np.maximum(given, request.nodes[0]), request.nodes[1]
+        known = np.sort(sizes)
+        first, last = np.searchsorted(known, least), np.searchsorted(known, most, side="right")
+        usual = known.take(rng.integers(first, np.maximum(last, first + 1)), mode="clip")
+        tasks["size"] = np.where(first < last, usual, rng.integers(least, most + 1))
+    return tasks
+
+
+def draw_likely(sampler: Sampler, tasks: Array, rng: Generator) -> Drawn:
+    """Accept a graph with the chance that the network would have kept to the limits unaided.
+
+    That gives the network's distribution given the limits. After a few attempts, one of them is
+    chosen in proportion to that chance.
+    """
+
+    def attempt(chosen: Ints) -> Drawn:
+        again = tasks[chosen]
+        again["seed"] = rng.integers(1 << 62, size=len(chosen))
+        return sampler.run(again)
+
+    drawn = attempt(np.arange(len(tasks)))
+    # No attempt is likely at a size beyond the training graphs, so one will do.
+    may_repeat = tasks["size"] <= sampler.vocabulary.largest
+    summed = drawn.tasks["log_weight"].copy()
+    waiting = np.flatnonzero(may_repeat & (rng.random(len(tasks)) >= np.exp(summed)))
+    for _ in range(_ATTEMPTS - 1):
+        if not len(waiting):
+            break
+        rivals = attempt(waiting)
+        weights = rivals.tasks["log_weight"]
+        summed[waiting] = np.logaddexp(summed[waiting], weights)
+        accepted = rng.random(len(waiting)) < np.exp(weights)
+        better = np.flatnonzero(
+            accepted | (rng.random(len(waiting)) < np.exp(weights - summed[waiting]))
+        )
+        drawn = drawn.replaced(waiting[better], rivals.take(better))
+        waiting = waiting[~accepted]
+    return drawn

@@ -1,0 +1,102 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from ggen import GgenError, OrdererSpec, hookimpl
+from ggen.registry import Registry
+
+ORDERER = """
+from ggen import hookimpl, networkx_orderer
+
+@hookimpl
+def ggen_orderers():
+    yield networkx_orderer({name!r}, lambda g, rng: sorted(g, key=g.degree, reverse=True))
+"""
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """Install one-module distributions, then run ggen in a process that sees them."""
+
+    def install(name, source):
+        (tmp_path / f"{name}.py").write_text(source)
+        (info := tmp_path / f"{name}-1.0.dist-info").mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[ggen]\nsame-name = {name}\n")
+
+    def run(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        command = [sys.executable, "-m", "ggen", *arguments]
+        return subprocess.run(
+            command, env=environment, cwd=tmp_path, capture_output=True, text=True
+        )
+
+    return install, run
+
+
+@pytest.mark.parametrize("arguments", [["list-plugins"], ["--help"], ["describe", "frontier"]])
+def test_listing_loads_nothing_heavy(arguments):
+    script = (
+        f"import sys; from ggen.cli import main; main({arguments}, standalone_mode=False);"
+        "print('loaded:', {'numpy', 'torch', 'numba', 'networkx'} & set(sys.modules))"
+    )
+    assert "loaded: set()" in subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+def test_every_kind_is_listed_and_usable(cli):
+    rows = json.loads(cli("list-plugins", "--json").stdout)
+    kinds = {"orderer", "codec", "model", "baseline", "metric", "dataset", "format"}
+    assert kinds <= {row["kind"] for row in rows}
+    assert all(row["status"] == "ok" and row["summary"] and row["provider"] for row in rows)
+    assert "Did you mean 'orderer'" in cli("list-plugins", "--kind", "orderers", fails=True).stderr
+
+
+def test_describe_shows_options_needs_and_source(cli):
+    text = cli("describe", "band").stdout
+    assert "codec.width" in text and "topological order" in text and "ggen_plugins.codecs" in text
+
+
+def test_broken_plugins_and_clashes_disable_nothing_else(installed):
+    install, run = installed
+    install("crashes", "raise RuntimeError('no luck')")
+    install("misspelt", ORDERER.format(name="lost").replace("ggen_orderers", "ggen_orderer"))
+    install("rival", ORDERER.format(name="dfs"))
+    install("sound", ORDERER.format(name="hubs-first"))
+    rows = json.loads(run("list-plugins", "--json").stdout)
+    status = {row["provider"].split()[0]: row["status"] for row in rows}
+    assert status["crashes"] == "RuntimeError: no luck" and "ggen_orderer" in status["misspelt"]
+    assert (status["rival"], status["sound"]) == ("name clash", "ok")
+    refusal = run("fit", "--orderer", "dfs", "--out", "run").stderr
+    assert "rival 1.0" in refusal and "ggen-toolkit" in refusal
+
+
+@pytest.mark.parametrize("model", ["graphrnn-rnn", "frontier"])
+def test_a_five_line_orderer_trains_both_families(installed, model, tmp_path):
+    install, run = installed
+    install("sound", ORDERER.format(name="hubs-first"))
+    result = run("fit", "--orderer", "hubs-first", "--model", model, "--steps", "3", "--out", "run")
+    assert result.returncode == 0, result.stderr
+    orderer = json.loads((tmp_path / "run" / "run.json").read_text())["orderer"]
+    assert (orderer["name"], orderer["provider"]) == ("hubs-first", "sound 1.0")
+
+
+def test_a_plugin_is_registered_whole_or_not_at_all():
+    class Half:
+        @hookimpl
+        def ggen_orderers(self):
+            yield OrdererSpec(name="fine", summary="", build=print)
+            yield "not a spec"
+
+    registry = Registry()
+    with pytest.raises(TypeError, match="not a spec"):
+        registry.add(Half(), "half")
+    assert not registry.entries
+
+
+def test_a_plugin_file_that_fails_is_an_error(tmp_path):
+    (tmp_path / "bad.py").write_text("import not_there")
+    with pytest.raises(GgenError, match=r"bad\.py failed to load: ModuleNotFoundError"):
+        Registry().add_file(tmp_path / "bad.py")
