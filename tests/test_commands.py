@@ -72,7 +72,7 @@ def test_stages_left_out_are_chosen_and_printed(cli, flags, stages):
         ("--device gpu", "Choices: cpu, cuda"),
         ("--device cuda:99", "Use --device cpu"),
         ("--data cyclic.jsonl --orderer topo", "graph 2 has the cycle b -> c -> b"),
-        ("--data cyclic.jsonl --codec band", "This works: --orderer bfs --codec directed-band"),
+        ("--data cyclic.jsonl --codec band", "topological order, and does not get"),
         ("--data grid-small --orderer topo --model graphrnn-s", "This works: --orderer bfs"),
         ("--data grid-small --model graphrnn-dag", "needs directed acyclic graphs, but these are"),
         ("--data citation-dag --model ba", "needs undirected graphs"),

@@ -20,7 +20,7 @@ def test_built_ins_keep_the_contract(case):
     case.run()
 
 
-def like(kind, name, **changes):
+def like(kind, name, /, **changes):
     return replace(plugins().find(kind, name), **{"name": "broken", **changes})
 
 

@@ -98,7 +98,10 @@ class Redrawer:
     def _draw_for(self, slots: Ints) -> Graphs:
         partial = self._request.extend
         extend = None if partial is None else partial.take(slots % len(partial))
-        return self._draw(replace(self._request, count=len(slots), extend=extend))
+        graphs = self._draw(replace(self._request, count=len(slots), extend=extend))
+        if len(graphs) != len(slots):
+            raise GgenError(f"The generator gave {len(graphs)} graphs when asked for {len(slots)}.")
+        return graphs
 
     def _check(self, graphs: Graphs) -> Bools:
         passed = np.ones(len(graphs), np.bool_)

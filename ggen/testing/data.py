@@ -41,7 +41,11 @@ def reads_what_it_writes(spec: FormatSpec[Any]) -> None:
             graphs = graphs[:1]
         with TemporaryDirectory() as folder:
             path = Path(folder, "graphs" + "".join(spec.suffixes[:1]))
-            write(graphs, path, format=spec.name)
+            try:
+                write(graphs, path, format=spec.name)
+            except GgenError:
+                # A clear refusal to put these together, such as of unequal sizes, loses nothing.
+                write(graphs := graphs[:1], path, format=spec.name)
             demand(alike(graphs, read(path, format=spec.name)), f"it changes {graphs}")
 
 

@@ -9,7 +9,9 @@ from ggen.protocols import Request
 from ggen_plugins.frontier.drawing import TASK
 from ggen_plugins.frontier.sampler import Drawn, Sampler
 
-_ATTEMPTS = 12
+_FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 96
+_HOPELESS = 0.02
+"""Where a smaller share of attempts is accepted, only the fewest are made."""
 
 
 def tasks_for(
@@ -36,8 +38,8 @@ def tasks_for(
 def draw_likely(sampler: Sampler, tasks: Array, rng: Generator) -> Drawn:
     """Accept a graph with the chance that the network would have kept to the limits unaided.
 
-    That gives the network's distribution given the limits. After a few attempts, one of them is
-    chosen in proportion to that chance.
+    That gives the network's distribution given the limits. If none of its attempts is accepted, one
+    is chosen in proportion to that chance.
     """
 
     def attempt(chosen: Ints) -> Drawn:
@@ -50,9 +52,13 @@ def draw_likely(sampler: Sampler, tasks: Array, rng: Generator) -> Drawn:
     may_repeat = tasks["size"] <= sampler.vocabulary.largest
     summed = drawn.tasks["log_weight"].copy()
     waiting = np.flatnonzero(may_repeat & (rng.random(len(tasks)) >= np.exp(summed)))
-    for _ in range(_ATTEMPTS - 1):
-        if not len(waiting):
+    attempts = len(tasks)
+    for made in range(1, _MOST_ATTEMPTS):
+        # The 1 keeps a few unlucky attempts at a single graph from looking hopeless.
+        hopeless = 1 + len(tasks) - len(waiting) < _HOPELESS * attempts
+        if not len(waiting) or (hopeless and made >= _FEWEST_ATTEMPTS):
             break
+        attempts += len(waiting)
         rivals = attempt(waiting)
         weights = rivals.tasks["log_weight"]
         summed[waiting] = np.logaddexp(summed[waiting], weights)

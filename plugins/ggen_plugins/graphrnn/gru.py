@@ -48,7 +48,7 @@ class RaggedGRU(nn.Module):
 
         def torch_step(inputs: Tensor, state: Tensor) -> Tensor:
             _, advanced = self.stack(inputs[None], state.transpose(0, 1).contiguous())
-            return state.copy_(advanced.transpose(0, 1))[:, -1]
+            return state.copy_(advanced.transpose(0, 1))[:, -1].clone()
 
         if not (self.use_fused and parameters[0].is_cpu):
             return torch_step
