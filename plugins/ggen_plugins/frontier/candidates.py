@@ -1,7 +1,7 @@
 """Which open nodes the arriving node may link to next, and in which order.
 
-Touched nodes come first, then the others, each oldest first. Choosing one rules out all before
-it, so that a set of links has exactly one sequence of decisions.
+Touched nodes come first, then the others, oldest first. Choosing one rules out all before it, so
+that a set of links has exactly one sequence of decisions.
 """
 
 from ggen.arrays import Array, Ints

@@ -30,7 +30,7 @@ _EXACT = 16
 _BUCKET_STARTS = np.append(np.arange(_EXACT), _EXACT * 1.25 ** np.arange(BUCKETS - _EXACT))
 _BUCKET_OF = np.searchsorted(_BUCKET_STARTS, np.arange(512), side="right") - 1
 
-ROW_COUNTS, CONTEXT_COUNTS = 28, 38
+ROW_COUNTS, CONTEXT_COUNTS = 29, 40
 COUNTS = ROW_COUNTS + CONTEXT_COUNTS
 _ROW_NODE_LABELS, _ROW_EDGE_LABELS = 3, 4
 _CONTEXT_NODE_LABELS, _CONTEXT_EDGE_LABELS = 6, 4
@@ -131,6 +131,8 @@ def _describe_node(machine: Machine, number: int, role: int, place: int, out: In
     contact = nodes[node.contact if touched else -1]
     root = component(nodes, number) if number else 0
     earlier_distance = node.distance if node.reached_at == now.node - 1 else FARTHEST
+    # Closing it would leave an open node, already ruled out, without open neighbours.
+    strands = ranked and node.stubs == 1 and node.dependant < (now.root if now.root else number)
     deeper = node.depth - nodes[now.node - (not new.links)].depth if number else 0
     counts = (
         role,
@@ -142,6 +144,7 @@ def _describe_node(machine: Machine, number: int, role: int, place: int, out: In
         now.open - 1 - node.rank if ranked else OLDEST,
         node.urgency if ranked else OLDEST,
         node.rim * ranked,
+        int(strands),
         node.rim_urgency * ranked,
         node.rim_stubs * ranked,
         place,
@@ -209,6 +212,8 @@ def _describe_context(machine: Machine, out: Ints) -> None:
         last.links + last.planned,
         new.triangles,
         now.closed_links,
+        now.stranded,
+        now.stranded_links,
         now.link_stubs,
         new.depth,
         new.component_stubs,

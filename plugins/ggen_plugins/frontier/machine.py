@@ -117,6 +117,7 @@ def _arrive(machine: Machine, measure: int) -> None:
     now.node += 1
     now.phase, now.first_edge, now.next_open = LINK, now.edges, nodes[0].newer
     now.root = now.touched = now.closed_links = now.link_stubs = 0
+    now.new_faces = now.outer_corners = now.stranded = now.stranded_links = 0
     new = nodes[now.node]
     new.parent = new.linked_at = now.node
     new.component_size = 1
@@ -138,6 +139,10 @@ def _link(machine: Machine, target: int) -> None:
     now.stubs -= 1
     now.closed_links += old.stubs == 0
     now.link_stubs += old.stubs
+    closed_touches = old.closed_touches if old.touched_at == now.node else 0
+    if closed_touches == old.open_neighbours:
+        now.stranded -= closed_touches > 0
+        now.stranded_links += old.stubs > 0
     if not new.links:
         new.depth, new.parent_label = old.depth + 1, old.label + 1
     elif machine.vocabulary.topological:
@@ -155,12 +160,18 @@ def _link(machine: Machine, target: int) -> None:
 
 
 @inlined
+def _turn(machine: Machine, node: int) -> int:
+    """Touched nodes that a link would close come first, as on a walk along the rim."""
+    return int(node + len(machine.nodes) * (machine.nodes[node].stubs > 1))
+
+
+@inlined
 def _rule_out_up_to(machine: Machine, target: int) -> None:
     now, touched = machine.now[0], machine.touched
     kept = 0
     if machine.nodes[target].hidden_at == now.node:
         for at in range(now.touched):
-            if touched[at] > target:
+            if _turn(machine, touched[at]) > _turn(machine, target):
                 touched[kept] = touched[at]
                 kept += 1
     else:
@@ -175,22 +186,40 @@ def _touch(machine: Machine, link: int, neighbour: int, between: int) -> None:
     now, nodes, edges = machine.now[0], machine.nodes, machine.edges
     other = nodes[neighbour]
     if other.touched_at != now.node:
-        other.touched_at, other.touches = now.node, 0
+        other.touched_at, other.touches, other.closed_touches = now.node, 0, 0
     faces = edges[between].faces
-    if not other.touches or faces <= other.contact_faces:
+    closes = nodes[link].stubs == 0
+    if not other.touches or faces < other.contact_faces + (
+        closes or nodes[other.contact].stubs > 0
+    ):
         other.contact, other.contact_faces = link, faces
     other.touches += 1
+    other.closed_touches += closes
+    if closes and other.stubs and other.closed_touches == other.open_neighbours:
+        now.stranded += other.linked_at != now.node
+        now.stranded_links += other.linked_at == now.node
     if other.linked_at == now.node:
         other.triangles += 1
         nodes[link].triangles += 1
         nodes[now.node].triangles += 1
         now.triangles += 1
         if faces < 2:
-            edges[between].faces += 1
-            edges[other.link_edge].faces += 1
-            edges[nodes[link].link_edge].faces += 1
+            _add_face(machine, between, variable(1))
+            now.new_faces += 1
+            open_corners = (other.stubs > 0) + (nodes[link].stubs > 0)
+            if open_corners >= now.outer_corners:
+                now.outer_edge, now.outer_corners = between, open_corners
     elif faces < 2 and other.stubs and other.hidden_at != now.node and neighbour > now.root:
         _offer_first(machine, neighbour)
+
+
+@inlined
+def _add_face(machine: Machine, between: int, count: int) -> None:
+    """The triangle of the arriving node and an edge between two of its links."""
+    edge = machine.edges[between]
+    edge.faces += count
+    machine.edges[machine.nodes[edge.earlier].link_edge].faces += count
+    machine.edges[machine.nodes[edge.later].link_edge].faces += count
 
 
 @inlined
@@ -199,7 +228,7 @@ def _offer_first(machine: Machine, node: int) -> None:
     if now.touched < MAX_TOUCHED:
         hide(machine, node)
         at = now.touched
-        while at and touched[at - 1] > node:
+        while at and _turn(machine, touched[at - 1]) > _turn(machine, node):
             touched[at] = touched[at - 1]
             at -= 1
         touched[at] = node
@@ -211,6 +240,9 @@ def _finish(machine: Machine, planned: int) -> None:
     """Enter the arriving node, with room for the links that it expects."""
     now, nodes, slots = machine.now[0], machine.nodes, machine.slots
     new = nodes[now.node]
+    if now.new_faces >= new.links > 0:
+        # The links form a ring, so the most open of its triangles is the outside and no face.
+        _add_face(machine, now.outer_edge, variable(-1))
     for at in range(now.hidden - 1, -1, -1):
         relist(nodes, machine.hidden[at])
         add_stubs(machine.stub_sums, machine.hidden[at], nodes[machine.hidden[at]].stubs)

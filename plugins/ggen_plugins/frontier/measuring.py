@@ -65,8 +65,11 @@ def survey(machine: Machine) -> None:
     for number in ranked[:count]:
         node = nodes[number]
         node.rim, node.rim_urgency, node.rim_stubs = 0, OLDEST, _MANY_STUBS
+        node.dependant = now.node
         for slot in newest_slots(node):
             other = nodes[machine.slots[slot, 0]]
+            if other.stubs and other.open_neighbours == 1:
+                node.dependant = min(node.dependant, machine.slots[slot, 0])
             if other.ranked_at == now.node and machine.edges[machine.slots[slot, 1]].faces < 2:
                 node.rim += 1
                 node.rim_urgency = min(node.rim_urgency, other.urgency)

@@ -44,11 +44,13 @@ NODE = _record(
         "rim",  # edges to open nodes that have less than two faces
         "rim_urgency",  # the best among the nodes at their other ends
         "rim_stubs",  # and the fewest stubs there
+        "dependant",  # the oldest node that has no other open neighbour
         "ranked_at",
         "linked_at",  # the latest node that linked to it, or itself
         "link_edge",  # and the edge of that link
         "hidden_at",  # the node for which it is out of the list
         "touches",  # links of `touched_at` that it is adjacent to
+        "closed_touches",  # of those, the ones that the link has closed
         "touched_at",
         "contact",  # the one of those with the fewest faces on the edge between
         "contact_faces",
@@ -86,6 +88,11 @@ NOW = _record(
         "options",
         "closed_links",
         "link_stubs",  # left on the nodes that the arriving one has linked to
+        "new_faces",  # at the arriving node
+        "outer_edge",  # under the one of those with the most open corners
+        "outer_corners",
+        "stranded",  # open nodes whose last open neighbour those links have closed
+        "stranded_links",  # and such nodes among the links themselves
         "rim_ends",  # open nodes with less than two rim edges
         "open_components",
         "finished_components",
@@ -126,7 +133,7 @@ class Machine(NamedTuple):
     """A Fenwick tree over the stubs of the listed nodes."""
     hidden: Ints
     touched: Ints
-    """Open neighbours of the arriving node's links, oldest first. They are offered first."""
+    """Open neighbours of the arriving node's links. They are offered first."""
     options: Ints
     """Nodes, and groups as -1, -2, ..."""
     group_starts: Ints

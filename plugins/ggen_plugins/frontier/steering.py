@@ -1,5 +1,7 @@
 """Meets a request without leaving the network's habits further than needed."""
 
+from itertools import count
+
 import numpy as np
 from numpy.random import Generator
 
@@ -10,6 +12,8 @@ from ggen_plugins.frontier.drawing import TASK
 from ggen_plugins.frontier.sampler import Drawn, Sampler
 
 _FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 96
+_ATTEMPTED_NODES = 6400
+"""Large graphs get fewer attempts: they cost more, and a flaw at their end matters less."""
 _HOPELESS = 0.02
 """Where a smaller share of attempts is accepted, only the fewest are made."""
 
@@ -48,17 +52,19 @@ def draw_likely(sampler: Sampler, tasks: Array, rng: Generator) -> Drawn:
         return sampler.run(again)
 
     drawn = attempt(np.arange(len(tasks)))
+    largest = sampler.vocabulary.largest
+    sizes = np.where(tasks["size"], tasks["size"], largest)
     # No attempt is likely at a size beyond the training graphs, so one will do.
-    may_repeat = tasks["size"] <= sampler.vocabulary.largest
+    allowed = np.where(sizes > largest, 1, np.minimum(_ATTEMPTED_NODES // sizes, _MOST_ATTEMPTS))
     summed = drawn.tasks["log_weight"].copy()
-    waiting = np.flatnonzero(may_repeat & (rng.random(len(tasks)) >= np.exp(summed)))
-    attempts = len(tasks)
-    for made in range(1, _MOST_ATTEMPTS):
+    waiting = np.flatnonzero(rng.random(len(tasks)) >= np.exp(summed))
+    attempts, successes = len(tasks), len(tasks) - len(waiting)
+    for made in count(1):
+        waiting = waiting[allowed[waiting] > made]
         # The 1 keeps a few unlucky attempts at a single graph from looking hopeless.
-        hopeless = 1 + len(tasks) - len(waiting) < _HOPELESS * attempts
-        if not len(waiting) or (hopeless and made >= _FEWEST_ATTEMPTS):
+        hopeless = made >= _FEWEST_ATTEMPTS and 1 + successes < _HOPELESS * attempts
+        if hopeless or not len(waiting):
             break
-        attempts += len(waiting)
         rivals = attempt(waiting)
         weights = rivals.tasks["log_weight"]
         summed[waiting] = np.logaddexp(summed[waiting], weights)
@@ -67,5 +73,6 @@ def draw_likely(sampler: Sampler, tasks: Array, rng: Generator) -> Drawn:
             accepted | (rng.random(len(waiting)) < np.exp(weights - summed[waiting]))
         )
         drawn = drawn.replaced(waiting[better], rivals.take(better))
+        attempts, successes = attempts + len(waiting), successes + int(accepted.sum())
         waiting = waiting[~accepted]
     return drawn

@@ -1,0 +1,172 @@
+"""Time and peak memory of every plugin and command, on awkward inputs at three scales.
+
+    python benchmarks/sweep.py [WORD ...] > sweep.csv
+
+Only tasks whose name holds one of the words are run. Each runs in a forked process, after the
+small input has loaded its code, so this needs Linux. The slowest tasks and those that grow
+fastest go to standard error.
+"""
+
+import contextlib
+import os
+import resource
+import signal
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+import ggen
+from ggen.cli import main as command_line
+from ggen.graphs import Graphs
+from ggen.graphs.structure import measure_facts
+from ggen.notes import quietly
+from ggen.registry import plugins
+from ggen.testing.specimens import with_labels
+
+SECONDS_AT_MOST = 20
+SCALES = {"small": 0.01, "usual": 1, "tenfold": 10}
+
+
+def random_dags(graphs, nodes, edges, hubs=False):
+    rng = np.random.default_rng(0)
+    later = np.maximum(1, rng.integers(nodes, size=(graphs, edges)))
+    earlier = (later * rng.random((graphs, edges)) ** (8 if hubs else 1)).astype(int)
+    first = nodes * np.arange(graphs)[:, None]
+    ends = (first + earlier).ravel(), (first + later).ravel()
+    return Graphs.from_edges([nodes] * graphs, *ends, directed=True)
+
+
+SHAPES = {
+    "dense": lambda k: random_dags(20, int(80 * k**0.5), int(2500 * k)),
+    "hubs": lambda k: random_dags(12, int(1000 * k), int(2500 * k), hubs=True),
+    "tiny": lambda k: random_dags(int(5000 * k), 5, 6),
+    "huge": lambda k: random_dags(2, int(5000 * k), int(12_000 * k)),
+}
+
+
+def suited(spec, dags):
+    plain = dags.undirected
+    return next(g for g in (plain, dags, with_labels(plain)) if measure_facts(g) >= set(spec.needs))
+
+
+def order(spec, dags):
+    return partial(spec.build(spec.options()), suited(spec, dags), np.random.default_rng(0))
+
+
+def fit_and_sample(stages, dags):
+    graphs = dags if stages.get("codec") == "directed-band" else dags.undirected
+    return lambda: ggen.fit(graphs, steps=3, batch_size=2, **stages).sample(2, require="none")
+
+
+def baseline(spec, dags):
+    graphs = suited(spec, dags)
+    return lambda: ggen.fit(graphs, model=spec.name).sample(len(graphs), require="none")
+
+
+def metric(spec, dags):
+    graphs = suited(spec, dags)
+    half = len(graphs) // 2
+    return partial(
+        ggen.evaluate, graphs[:half], graphs[half:], train=graphs[:half], metrics=[spec.name]
+    )
+
+
+def write_and_read(spec, dags):
+    graphs = dags.undirected if ggen.Holds.UNDIRECTED in spec.holds else dags
+    graphs = graphs if ggen.Holds.SEVERAL_GRAPHS in spec.holds else graphs[:1]
+    path = spec.name + "".join(spec.suffixes[:1])
+
+    def task():
+        ggen.write(graphs, path, format=spec.name, lossy=True, force=True)
+        ggen.read(path, format=spec.name)
+
+    return task
+
+
+def command(text, dags):
+    ggen.write(dags, "data.jsonl", force=True)
+    if "fitted" in text:
+        ggen.fit(dags, steps=3, out="fitted", force=True)
+    return partial(command_line, [*text.split(), "--quiet"], standalone_mode=False)
+
+
+def tasks():
+    """Each takes the input, prepares, and returns what is to be timed."""
+    registry = plugins()
+    kinds = {"orderer": order, "baseline": baseline, "metric": metric, "format": write_and_read}
+    for spec in (entry.spec for entry in registry.entries):
+        if spec.kind in kinds and (spec.kind != "format" or spec.build(spec.options()).write):
+            yield f"{spec.kind} {spec.name}", partial(kinds[spec.kind], spec)
+    for spec in registry.all(ggen.CodecSpec):
+        yield f"codec {spec.name} with its model", partial(fit_and_sample, {"codec": spec.name})
+    yield "model graphrnn-mlp", partial(fit_and_sample, {"model": "graphrnn-mlp"})
+    for text in (
+        "inspect data.jsonl",
+        "convert data.jsonl copy.jsonl.gz --force",
+        "draw data.jsonl --out picture.png --force",
+        "evaluate data.jsonl data.jsonl",
+        "fit --data data.jsonl --steps 20 --out run --force",
+        "sample fitted --count 10 --out samples.jsonl --force",
+        "score fitted data.jsonl --orders 1",
+    ):
+        yield f"command {text.split()[0]}", partial(command, text)
+
+
+def run_here(prepare, dags):
+    """Seconds, the growth of peak memory in MB, and the outcome."""
+    with quietly(), Path(os.devnull).open("w") as sink, contextlib.redirect_stdout(sink):
+        began, before, outcome = perf_counter(), peak_megabytes(), "ok"
+        try:
+            task = prepare(dags)
+            began = perf_counter()
+            task()
+        except Exception as error:
+            refused = isinstance(error, ggen.GgenError) or "Click" in type(error).__name__
+            outcome = "refused" if refused else type(error).__name__
+        return perf_counter() - began, peak_megabytes() - before, outcome
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def run_forked(prepare, dags):
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        signal.alarm(SECONDS_AT_MOST)
+        os.write(writing, " ".join(map(str, run_here(prepare, dags))).encode())
+        os._exit(0)
+    os.close(writing)
+    os.waitpid(child, 0)
+    with os.fdopen(reading) as answer:
+        seconds, megabytes, outcome = answer.read().split() or (SECONDS_AT_MOST, "nan", "stopped")
+    return float(seconds), float(megabytes), outcome
+
+
+def main(words):
+    os.chdir(tempfile.mkdtemp())
+    inputs = {
+        (shape, scale): make(k) for shape, make in SHAPES.items() for scale, k in SCALES.items()
+    }
+    results = {}
+    print("task,shape,scale,seconds,megabytes,outcome")
+    for name, prepare in tasks():
+        if words and not any(word in name for word in words):
+            continue
+        run_here(prepare, inputs["dense", "small"])
+        for (shape, scale), dags in inputs.items():
+            seconds, megabytes, outcome = run_forked(prepare, dags)
+            results[name, shape, scale] = seconds
+            print(f"{name},{shape},{scale},{seconds:.3f},{megabytes:.0f},{outcome}", flush=True)
+    large = [(seconds, *key[:2]) for key, seconds in results.items() if key[2] == "tenfold"]
+    for seconds, name, shape in sorted(large, reverse=True)[:25]:
+        growth = seconds / results[name, shape, "usual"]
+        print(f"{seconds:6.1f} s, {growth:4.0f} times the usual: {name}, {shape}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
