@@ -120,9 +120,7 @@ def score(seen, samples, metric, options=None):
 
 def print_tables(rows):
     """The mean over seeds, and how many seeds are within 1.5 x floor + .004 on every MMD²."""
-    print(
-        "| Set | Model | MMD² | Labels' MMD² | Within | Connected | Novel | Valid | V.U.N. | Time | ms |"
-    )
+    print("| Set | Model | MMD² | Labels | Within | Connected | Novel | Valid | VUN | Time | ms |")
     for name in SETS:
         for model in dict.fromkeys(row["model"] for row in rows if row["set"] == name):
             runs = [row for row in rows if (row["set"], row["model"]) == (name, model)]
@@ -133,9 +131,8 @@ def print_tables(rows):
             cells += [mean(runs, "seconds", "{:.0f} s"), mean(runs, "ms_per_sample", "{:.2f}")]
             print("|", " | ".join(cells), "|")
         if runs := [row for row in rows if row["set"] == name][:1]:
-            print(
-                f"| {name} | floor | {distances(runs, STRUCTURE, 1)} | {distances(runs, LABELS, 1)} |"
-            )
+            floors = (distances(runs, keys, 1) for keys in (STRUCTURE, LABELS))
+            print("|", " | ".join([name, "floor", *floors]), "|")
 
 
 def distances(runs, keys, column):

@@ -1,7 +1,9 @@
 """How loops are compiled: cached on disk and free of the GIL, so threads can share the work."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from time import perf_counter
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,9 +18,17 @@ variable: Callable[[Any], int] = cast("Any", np.int64)
 """Wrap a constant argument in this, or numba compiles the callee once more for its value."""
 
 
-def compiled(function: Function) -> Function:
-    """Compile with numba on first call. Division by zero follows NumPy and does not raise."""
-    return cast("Function", numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+def compiled(function: Function, **options: Any) -> Function:
+    """Compile with numba on first call. Division by zero follows NumPy and does not raise.
+
+    The result is cached beside the source or, if that is read-only, in the user's cache folder.
+    """
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # Where neither can be written, numba raises, and each process has to compile for itself.
+    with suppress(RuntimeError):
+        if not numba.config.DISABLE_JIT:
+            dispatcher.enable_caching()
+    return cast("Function", dispatcher)
 
 
 def inlined(function: Function) -> Function:
@@ -42,3 +52,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _Announcer())
+event.register("numba:compiler_lock", _compiling := event.TimingListener())
+
+
+def working_clock() -> float:
+    """Seconds that stand still during compilation, so that a first run gets its whole budget."""
+    return perf_counter() - (float(_compiling.duration) if _compiling.done else 0.0)

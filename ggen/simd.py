@@ -18,7 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from ggen.arrays import Floats
-from ggen.compiled import Function, inlined
+from ggen.compiled import Function, compiled, inlined
 
 WIDTH = 16
 """Floats in a vector. The columns of a product are a multiple of it."""
@@ -52,8 +52,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Like `compiled`, for code that allocates nothing, so that array views cost nothing."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-    return cast("Function", numba.njit(**options)(function))
+    return compiled(function, _nrt=False)
 
 
 def padded(size: int, multiple: int = WIDTH) -> int:

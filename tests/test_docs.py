@@ -20,7 +20,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 @pytest.fixture
 def desk(cli, monkeypatch):
     """The files and variables that the pages take a reader to have."""
-    monkeypatch.setattr(Schedule, "of", classmethod(lambda cls, _: cls(30, None, None)))
+    monkeypatch.setattr(Schedule, "of", classmethod(lambda cls, _: cls(30, None)))
     for name in ("entries", "files"):
         monkeypatch.setattr(plugins(), name, list(getattr(plugins(), name)))
     flows = list(ggen.read("citation-dag")[:40])

@@ -18,6 +18,8 @@ import ggen
 from ggen import GgenError
 from ggen.store.directory import RunDirectory
 from ggen.training import loop
+from ggen.training.job import Progress
+from ggen.training.schedule import Schedule
 
 TINY = {"model.hidden": 16, "model.layers": 1}
 FAMILIES = ["graphrnn-rnn", "frontier"]
@@ -52,6 +54,17 @@ def test_frontier_stops_by_itself():
     options = {**TINY, "training.patience": 100}
     progress = ggen.fit([nx.cycle_graph(5)] * 12, orderer="bfs", options=options).record.progress
     assert progress.cooldown and progress.step == progress.cooldown[1] and progress.on_all_graphs
+
+
+def test_a_generous_budget_does_not_lengthen_the_unwatched_cooldown():
+    schedule = Schedule.of(ggen.TrainingOptions(steps=100_000, reuse_validation=True))
+
+    def first_cooling_step(best_step):
+        steps = range(100, 100_000, 100)
+        return next(s for s in steps if schedule.is_cooling(Progress(s, best_step=best_step)))
+
+    assert first_cooling_step(500) == pytest.approx(99_200, abs=100)
+    assert first_cooling_step(70_000) == pytest.approx(70_000, abs=100)
 
 
 def test_trials_choose_the_orderer_inside_the_budget(caplog):

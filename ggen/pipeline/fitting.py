@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from ggen.arrays import NamedArrays
+from ggen.compiled import working_clock
 from ggen.errors import GgenError
 from ggen.notes import counted, note
 from ggen.options import parse_options
@@ -105,9 +105,9 @@ def fit_baseline(setup: Setup, spec: BaselineSpec[Any], values: Mapping[str, Any
     graphs = setup.learnable_part(setup.seen_graphs(), spec)
     profile = profile_of(graphs)
     baseline = spec.build(options, profile)
-    began = perf_counter()
+    began = working_clock()
     weights = baseline.fit(graphs, stream(setup.seed, "fit"))
-    progress = Progress(seconds=perf_counter() - began, finished=True)
+    progress = Progress(seconds=working_clock() - began, finished=True)
     stages = {"orderer": None, "codec": None, "model": Stage.of(spec, options)}
     return Trained(
         _record(setup, **stages, profile=profile, training={}, progress=progress), weights

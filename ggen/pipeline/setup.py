@@ -123,7 +123,7 @@ class Setup:
             if getattr(self.graphs, name) is not None and fact not in self.generator.learns
         ]
         if ignored:
-            warn(f"'{self.generator.name}' ignores {' and '.join(ignored)}: samples have none.")
+            warn(f"'{self.generator.name}' ignores {', '.join(ignored)}: samples have none.")
 
     def _training_options(self, recipe: Recipe, mean_nodes: float) -> TrainingOptions:
         flags = {

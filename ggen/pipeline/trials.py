@@ -1,10 +1,9 @@
 """Chooses among a model's preferred orderers by short trials."""
 
-from time import perf_counter
-
 import numpy as np
 from msgspec.structs import replace
 
+from ggen.compiled import working_clock
 from ggen.evaluation import Scorer, descriptor_names
 from ggen.graphs import Graphs
 from ggen.notes import note, quietly
@@ -57,7 +56,7 @@ def remaining_budget(options: TrainingOptions, trials: list[Trial]) -> TrainingO
 def _try(
     assembly: Assembly, setup: Setup, steps: int, scorer: Scorer | None, count: int
 ) -> tuple[Assembly, Trial]:
-    began = perf_counter()
+    began = working_clock()
     options = replace(setup.training, steps=steps, minutes=None, reuse_validation=False)
     job = assembly.job(options, silent=True)
     weights = assembly.model.fit(job)
@@ -74,7 +73,7 @@ def _try(
     if loss is None:
         loss = job.progress.history[-1].training_loss if job.progress.history else 0.0
     name = assembly.stages["orderer"].name
-    return assembly, Trial(name, steps, perf_counter() - began, loss, distance)
+    return assembly, Trial(name, steps, working_clock() - began, loss, distance)
 
 
 def _trial_steps(options: TrainingOptions, trials: int) -> int:

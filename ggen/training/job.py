@@ -31,6 +31,8 @@ class Progress(msgspec.Struct):
     gain_step: int = 0
     """When the validation loss last fell by enough to count as progress."""
     gain_loss: float | None = None
+    cooling_since: float | None = None
+    """The share of the budget at which its closing part began."""
     cooldown: tuple[int, int] | None = None
     """The first and last step of the closing part, where convergence started it."""
     on_all_graphs: bool = False

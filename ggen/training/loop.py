@@ -5,13 +5,13 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from time import perf_counter
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ggen.arrays import Ints, NamedArrays
+from ggen.compiled import working_clock
 from ggen.errors import GgenError
 from ggen.seeds import stream
 from ggen.training.device import find_device, seeded
@@ -45,11 +45,11 @@ class _Trainer:
 
     def run(self) -> NamedArrays:
         job, progress = self.job, self.progress
-        began, saved = perf_counter() - progress.seconds, progress.seconds
+        began, saved = working_clock() - progress.seconds, progress.seconds
         with showing_progress(job.silent) as show, _deferring_interrupt(job):
             while not (progress.finished or job.interrupted):
                 self._step()
-                progress.seconds = perf_counter() - began
+                progress.seconds = working_clock() - began
                 if self.schedule.validates(progress):
                     self._measure()
                 progress.finished = self.schedule.cooled(progress) >= 1
@@ -62,7 +62,7 @@ class _Trainer:
 
     def _step(self) -> None:
         job, progress = self.job, self.progress
-        cooling = progress.cooldown is not None or self.schedule.cooled(progress) > 0
+        cooling = self.schedule.is_cooling(progress)
         if cooling and job.options.reuse_validation and not progress.on_all_graphs:
             self._take_in_validation_graphs()
         pool = np.append(job.train, job.validation) if progress.on_all_graphs else job.train

@@ -20,12 +20,15 @@ class Schedule:
 
     steps: int | None
     seconds: float | None
-    patience: int | None
+    patience: int | None = None
+    short_cooldown: bool = False
+    """A cooldown that validation does not watch must not grow with a generous budget."""
 
     @classmethod
     def of(cls, options: TrainingOptions) -> "Schedule":
         if options.steps or options.minutes:
-            return cls(options.steps, options.minutes and 60 * options.minutes, None)
+            seconds = options.minutes and 60 * options.minutes
+            return cls(options.steps, seconds, short_cooldown=options.reuse_validation)
         seconds = options.default_minutes and 60 * options.default_minutes
         return cls(options.default_steps, seconds, options.patience)
 
@@ -34,10 +37,19 @@ class Schedule:
         by_steps = progress.step / self.steps if self.steps else 0.0
         return max(by_steps, progress.seconds / self.seconds if self.seconds else 0.0)
 
+    def is_cooling(self, progress: Progress) -> bool:
+        """Call it before each step: it notes in `progress` when the budget's cooldown begins."""
+        spent, share = self.spent(progress), _COOLDOWN_SHARE
+        if self.short_cooldown and progress.step:
+            share = min(share, _cooldown_steps(progress) * spent / progress.step)
+        if progress.cooling_since is None and 1 - share < spent < 1:
+            progress.cooling_since = spent
+        return progress.cooling_since is not None or progress.cooldown is not None
+
     def cooled(self, progress: Progress) -> float:
-        """0 or less before the cooldown, 1 at its end."""
-        spent = self.spent(progress)
-        share = 1.0 if spent >= 1 else 1 - (1 - spent) / _COOLDOWN_SHARE
+        """0 before the cooldown, 1 at its end."""
+        spent, since = self.spent(progress), progress.cooling_since
+        share = float(spent >= 1) if since is None else (spent - since) / (1 - since)
         if progress.cooldown is None:
             return share
         first, last = progress.cooldown
@@ -45,7 +57,7 @@ class Schedule:
 
     def rate(self, progress: Progress) -> float:
         """The factor on the learning rate."""
-        return min(1.0, (progress.step + 1) / _WARM_UP_STEPS, 1 - self.cooled(progress))
+        return max(0.0, min((progress.step + 1) / _WARM_UP_STEPS, 1 - self.cooled(progress)))
 
     def validates(self, progress: Progress) -> bool:
         """By steps alone, so that the speed of the machine does not change the result."""
@@ -59,8 +71,8 @@ class Schedule:
         elif self.patience and progress.cooldown is None:
             waited = progress.step - progress.gain_step
             if waited >= max(self.patience, progress.gain_step // 2):
-                progress.cooldown = self.cooldown_from(progress)
+                progress.cooldown = progress.step, progress.step + _cooldown_steps(progress)
 
-    def cooldown_from(self, progress: Progress) -> tuple[int, int]:
-        length = max(_LEAST_COOLDOWN_STEPS, progress.best_step // 2)
-        return progress.step, progress.step + length
+
+def _cooldown_steps(progress: Progress) -> int:
+    return max(_LEAST_COOLDOWN_STEPS, progress.best_step // 2)

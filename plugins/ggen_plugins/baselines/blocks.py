@@ -21,9 +21,7 @@ class BlockModel:
     def fit(self, graphs: Graphs, rng: Generator) -> NamedArrays:
         """For each linked pair of blocks: where they start, their sizes, and an edge's chance."""
         plain = graphs if self._ordered_pairs else graphs.undirected
-        _, block_of, sizes = np.unique(
-            communities(graphs, rng), return_inverse=True, return_counts=True
-        )
+        _, block_of, sizes = np.unique(communities(graphs), return_inverse=True, return_counts=True)
         ends = block_of[np.stack(plain.edges()[:2])]
         pairs, edges = np.unique(
             ends if self._ordered_pairs else np.sort(ends, axis=0), axis=1, return_counts=True

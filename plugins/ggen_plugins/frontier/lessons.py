@@ -1,6 +1,7 @@
 """A batch of graphs, turned into questions piece by piece so that memory stays bounded."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Lesson:
             self.script.node_ptr
         ]
         cuts = [0, *np.searchsorted(work, work[-1] * np.arange(1, count) / count), len(work) - 1]
-        return [range(*pair) for pair in zip(cuts, cuts[1:], strict=False)]
+        return [range(*pair) for pair in pairwise(cuts)]
 
     def questions(self, graphs: range, losses: Floats) -> Iterator[Questions]:
         """Each piece overwrites the one before. See `replay` for `losses`."""

@@ -189,9 +189,8 @@ def _touch(machine: Machine, link: int, neighbour: int, between: int) -> None:
         other.touched_at, other.touches, other.closed_touches = now.node, 0, 0
     faces = edges[between].faces
     closes = nodes[link].stubs == 0
-    if not other.touches or faces < other.contact_faces + (
-        closes or nodes[other.contact].stubs > 0
-    ):
+    wins_a_tie = closes or nodes[other.contact].stubs > 0
+    if not other.touches or faces < other.contact_faces + wins_a_tie:
         other.contact, other.contact_faces = link, faces
     other.touches += 1
     other.closed_touches += closes
@@ -254,10 +253,8 @@ def _finish(machine: Machine, planned: int) -> None:
         target = machine.edges[edge].earlier
         old = nodes[target]
         for end, other in ((old, now.node), (new, target)):
-            slots[end.first_slot + end.degree, 0], slots[end.first_slot + end.degree, 1] = (
-                other,
-                edge,
-            )
+            slot = slots[end.first_slot + end.degree]
+            slot[0], slot[1] = other, edge
             end.degree += 1
         old.open_neighbours += planned > 0
         new.open_neighbours += 1

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ggen.arrays import Array, Ints, NamedArrays, offsets, ranges
+from ggen.memory import require_memory
 from ggen.threads import cores, in_parallel
 from ggen_plugins.frontier.drawing import Limits, draw
 from ggen_plugins.frontier.features import MAX_ROWS, QUESTION, layout_of
@@ -14,6 +15,7 @@ from ggen_plugins.frontier.replay import Questions
 from ggen_plugins.frontier.state import Vocabulary, new_machine
 
 _BUFFER_NODES = 1 << 16
+_BYTES_FOR_A_NODE = 900
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Sampler:
         )
         given = np.diff(self.limits.prefixes.node_ptr).max(initial=0)
         most_nodes = int(tasks["size"].max()) or max(self.limits.max_nodes, 2 * int(given))
+        job = f"Sampling graphs of {most_nodes:,} nodes"
+        require_memory(_BYTES_FOR_A_NODE * most_nodes * cores(), job, "Ask for fewer --nodes.")
         most_links, parts = 4 * most_nodes, []
         while len(tasks):
             machine = new_machine(self.vocabulary, most_nodes + 1, most_links)

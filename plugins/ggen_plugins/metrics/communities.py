@@ -1,23 +1,24 @@
 """Modularity and core numbers of the underlying undirected graph, through scikit-network."""
 
 import numpy as np
-from sknetwork.clustering import Louvain, get_modularity
 from sknetwork.topology import get_core_decomposition
 
 from ggen.evaluation import Description
 from ggen.graphs import Graphs
+from ggen.graphs.communities import communities
 from ggen.graphs.isomorphism import renumbered_by_structure
 from ggen_plugins.metrics.summaries import count_histograms, underlying
 
 
 def modularity(graphs: Graphs) -> Description:
     plain = renumbered_by_structure(underlying(graphs).unlabelled())
-    values = np.zeros(len(plain))
-    louvain = Louvain(modularity="newman", return_probs=False, return_aggregate=False)
-    for index in np.flatnonzero(plain.edge_counts):
-        adjacency = plain.take([index]).adjacency()
-        values[index] = get_modularity(adjacency, louvain.fit_predict(adjacency))
-    return Description.of(values).noting(method="Louvain")
+    member_of, ends = communities(plain), 2 * np.maximum(plain.edge_counts, 1)
+    inside = member_of[plain.sources] == member_of[plain.indices]
+    edge_share = np.bincount(plain.graph_of_node[plain.sources], inside, len(plain)) / ends
+    # A community's number is that of a node in its own graph.
+    volumes = np.bincount(member_of, plain.degrees, plain.node_count)
+    by_chance = np.bincount(plain.graph_of_node, volumes**2, len(plain)) / ends**2
+    return Description.of(edge_share - by_chance).noting(method="Louvain")
 
 
 def core_number(graphs: Graphs) -> Description:

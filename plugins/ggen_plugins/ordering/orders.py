@@ -57,7 +57,7 @@ def community(graphs: Graphs, rng: Generator) -> Ints:
     from ggen.graphs.communities import communities
 
     visit = bfs(graphs, rng, "ignore")
-    member_of = communities(graphs.reordered(visit), rng)
+    member_of = communities(graphs.reordered(visit))
     _, first_member, group = np.unique(member_of, return_index=True, return_inverse=True)
     return visit[np.argsort(first_member[group], kind="stable")]
 
