@@ -44,7 +44,7 @@ def hub_dags():
 
 def growth():
     model = ggen.fit(
-        [nx.barabasi_albert_graph(100 + seed, 2, seed) for seed in range(60)], steps=600
+        [nx.barabasi_albert_graph(40 + seed, 2, seed) for seed in range(60)], steps=600
     )
     model.sample(1)
     times = []

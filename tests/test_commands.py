@@ -118,11 +118,11 @@ def test_a_seed_fixes_weights_and_samples(cli, model):
         cli(
             "fit", "--data", "grid-small", "--model", model, *QUICK, "--seed", seed, "--out", folder
         )
-        cli("sample", folder, "--count", 5, "--require", "none", "--out", f"{folder}.jsonl")
+        cli("sample", folder, "--count", 20, "--require", "none", "--out", f"{folder}.jsonl")
     for name in ("{}/model.safetensors", "{}.jsonl"):
         one, two, other = (Path(name.format(n)).read_bytes() for n in ("one", "two", "other"))
         assert one == two != other
-    from_python = ggen.load("one").sample(5, require="none")
+    from_python = ggen.load("one").sample(20, require="none")
     assert list(map(content, from_python)) == list(map(content, ggen.read("one.jsonl")))
 
 

@@ -100,6 +100,15 @@ def stop_at(monkeypatch, step, how):
     monkeypatch.setattr(loop._Trainer, "_step", stepping)
 
 
+@pytest.fixture
+def _interruptible():
+    """A test run in the background starts with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("_interruptible")
 @pytest.mark.parametrize("model", FAMILIES)
 def test_ctrl_c_leaves_a_usable_model_and_resuming_is_exact(model, tmp_path, monkeypatch):
     fit(model, steps=120, out=tmp_path / "whole")

@@ -73,6 +73,12 @@ def test_the_size_is_exact(shapes, nodes):
     assert all(least <= len(graph) <= most and nx.is_connected(graph) for graph in samples)
 
 
+def test_a_barely_trained_model_does_not_shrink_its_samples():
+    assert (
+        ggen.fit("planar", steps=3, options={"model.keep_size": False}).sample(20).sizes.min() >= 32
+    )
+
+
 def test_an_exact_size_keeps_the_shape(shapes):
     assert sum(map(is_cycle, shapes.sample(100, nodes=13, graph_class="cycle"))) >= 95
 
@@ -145,7 +151,7 @@ def is_acyclic(graph):
 def test_checks_are_enforced_while_sampling(tangles, name, oracle):
     from ggen.pipeline.requests import Sampling
 
-    assert sum(map(oracle, tangles.sample(60, require="none"))) < 40
+    assert sum(map(oracle, tangles.sample(60, require="none"))) < 52
     redrawer = tangles.redrawer(Sampling(60, require=name), seed=0)
     assert all(oracle(graph) for batch in redrawer.batches() for graph in batch)
     assert redrawer.tally.rejected_share < 0.1

@@ -63,7 +63,7 @@ class Frontier:
             if given < profile.max_nodes:
                 request = replace(request, nodes=(profile.max_nodes, profile.max_nodes))
         tasks = tasks_for(request, prefixes, self.profile, weights[_SIZES], rng)
-        drawn = draw_likely(sampler, tasks, rng)
+        drawn = draw_likely(sampler, tasks, profile.min_nodes // 2, rng)
         if checks := [each.check for each in request.require if each.hereditary]:
             drawn = enforce(drawn, sampler, self.codec, checks)
         return drawn.sequences()

@@ -14,8 +14,9 @@ from ggen_plugins.frontier.sampler import Drawn, Sampler
 _FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 96
 _ATTEMPTED_NODES = 6400
 """Large graphs get fewer attempts: they cost more, and a flaw at their end matters less."""
-_HOPELESS = 0.02
-"""Where a smaller share of attempts is accepted, only the fewest are made."""
+_NEVER = -1e12
+_NODES_FOR_A_SUCCESS, _FAIR_SHARE = 800, 0.08
+"""Attempts stop early where a success costs more nodes and a smaller share of them succeeds."""
 
 
 def tasks_for(
@@ -39,7 +40,7 @@ def tasks_for(
     return tasks
 
 
-def draw_likely(sampler: Sampler, tasks: Array, rng: Generator) -> Drawn:
+def draw_likely(sampler: Sampler, tasks: Array, min_nodes: int, rng: Generator) -> Drawn:
     """Accept a graph with the chance that the network would have kept to the limits unaided.
 
     That gives the network's distribution given the limits. If none of its attempts is accepted, one
@@ -49,20 +50,25 @@ def draw_likely(sampler: Sampler, tasks: Array, rng: Generator) -> Drawn:
     def attempt(chosen: Ints) -> Drawn:
         again = tasks[chosen]
         again["seed"] = rng.integers(1 << 62, size=len(chosen))
-        return sampler.run(again)
+        drawn = sampler.run(again)
+        # Else a barely trained network, whose larger graphs never end, would give single nodes.
+        stunted = (drawn.tasks["nodes"] < min_nodes) & (drawn.tasks["size"] == 0)
+        drawn.tasks["log_weight"][stunted] = _NEVER
+        return drawn
 
     drawn = attempt(np.arange(len(tasks)))
     largest = sampler.vocabulary.largest
     sizes = np.where(tasks["size"], tasks["size"], largest)
     # No attempt is likely at a size beyond the training graphs, so one will do.
     allowed = np.where(sizes > largest, 1, np.minimum(_ATTEMPTED_NODES // sizes, _MOST_ATTEMPTS))
+    least_share = min(sizes.mean() / _NODES_FOR_A_SUCCESS, _FAIR_SHARE)
     summed = drawn.tasks["log_weight"].copy()
     waiting = np.flatnonzero(rng.random(len(tasks)) >= np.exp(summed))
     attempts, successes = len(tasks), len(tasks) - len(waiting)
     for made in count(1):
         waiting = waiting[allowed[waiting] > made]
         # The 1 keeps a few unlucky attempts at a single graph from looking hopeless.
-        hopeless = made >= _FEWEST_ATTEMPTS and 1 + successes < _HOPELESS * attempts
+        hopeless = made >= _FEWEST_ATTEMPTS and 1 + successes < least_share * attempts
         if hopeless or not len(waiting):
             break
         rivals = attempt(waiting)
