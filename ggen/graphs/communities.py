@@ -17,7 +17,12 @@ def communities(graphs: Graphs) -> Ints:
     member_of = np.arange(plain.node_count)
     louvain = Louvain(modularity="newman", return_probs=False, return_aggregate=False)
     # Modularity depends on the size of the whole graph, so each is clustered alone.
+    known: dict[tuple[bytes, bytes], Ints] = {}  # A call is slow, and small graphs often repeat.
     for index in np.flatnonzero(plain.edge_counts):
-        nodes = slice(*plain.node_ptr[index : index + 2])
-        member_of[nodes] = nodes.start + louvain.fit_predict(adjacency[nodes, nodes])
+        first, last = plain.node_ptr[index : index + 2]
+        neighbours = plain.indices[plain.indptr[first] : plain.indptr[last]] - first
+        key = plain.degrees[first:last].tobytes(), neighbours.tobytes()
+        if key not in known:
+            known[key] = louvain.fit_predict(adjacency[first:last, first:last])
+        member_of[first:last] = first + known[key]
     return member_of
