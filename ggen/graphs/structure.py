@@ -7,7 +7,7 @@ import numpy as np
 
 from ggen import facts
 from ggen.arrays import Bools, Ints, offsets
-from ggen.compiled import compiled
+from ggen.compiled import compiled, variable
 from ggen.graphs.batch import Graphs
 
 
@@ -108,7 +108,7 @@ def _unite(indptr: Ints, indices: Ints, parent: Ints) -> None:
     """Union-find with path halving, in which a parent is never greater than its child."""
     for node in range(len(parent)):
         for entry in range(indptr[node], indptr[node + 1]):
-            one, other = node, np.int64(indices[entry])
+            one, other = node, variable(indices[entry])
             while parent[one] != one:
                 parent[one] = parent[parent[one]]
                 one = parent[one]

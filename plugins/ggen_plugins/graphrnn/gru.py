@@ -37,10 +37,10 @@ class RaggedGRU(nn.Module):
         # Padding, because torch's packed sequences are very slow on the CPU.
         places = ranges(0, lengths) * len(lengths) + owners(lengths)
         index = torch.from_numpy(places).to(inputs.device)
-        grid: Tensor = inputs.new_zeros(lengths.max() * len(lengths), inputs.shape[1])
+        grid = inputs.new_zeros(lengths.max() * len(lengths), inputs.shape[1])
         grid = grid.index_copy(0, index, inputs).unflatten(0, (-1, len(lengths)))
-        grid, _ = self.stack(grid, initial.transpose(0, 1).contiguous())
-        return grid.flatten(0, 1).index_select(0, index)
+        padded: Tensor = self.stack(grid, initial.transpose(0, 1).contiguous())[0]
+        return padded.flatten(0, 1).index_select(0, index)
 
     def stepper(self) -> Callable[[Tensor, Tensor], Tensor]:
         """For sampling: takes one step's inputs, advances the state in place, gives the outputs."""
