@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import ggen
 from ggen.graphs.networkx import from_networkx
+from ggen.testing.specimens import with_labels
 from ggen_plugins.frontier import degrees, state
 from ggen_plugins.frontier.candidates import group_stubs, list_options, option_of
 from ggen_plugins.frontier.features import BUCKETS, COUNTS, layout_of
@@ -158,8 +159,10 @@ def test_the_codec_keeps_labels_and_classes(data, kind):
 
 
 def test_a_graphs_loss_does_not_depend_on_its_batch():
-    graphs = from_networkx([nx.wheel_graph(90), nx.empty_graph(1), nx.cycle_graph(5)] * 2)
-    trained = ggen.fit(graphs, model="frontier", steps=5, options=SMALL)
+    graphs = with_labels(
+        from_networkx([nx.wheel_graph(90), nx.empty_graph(1), nx.cycle_graph(5)] * 2)
+    )
+    trained = ggen.fit(graphs, model="frontier", steps=60, options=SMALL)
 
     def losses(chosen):
         return trained._model.nll(trained.weights, trained._codec.encode(graphs.take(chosen)))

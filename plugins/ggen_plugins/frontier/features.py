@@ -126,7 +126,7 @@ def _edge_kind(machine: Machine, edge: int, seen_from: int) -> int:
 def _describe_node(machine: Machine, number: int, role: int, place: int, out: Ints) -> None:
     now, nodes, words = machine.now[0], machine.nodes, machine.vocabulary
     node, new = nodes[number if number else -1], nodes[now.node]
-    ranked, touched = node.ranked_at == now.node, node.touched_at == now.node
+    ranked, touched = node.ranked_at == now.node, number > 0 and node.touched_at == now.node
     reached = node.reached_at == now.node
     contact = nodes[node.contact if touched else -1]
     root = component(nodes, number) if number else 0
