@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeVar, cast
 
@@ -28,7 +30,19 @@ def compiled(function: Function, **options: Any) -> Function:
     with suppress(RuntimeError):
         if not numba.config.DISABLE_JIT:
             dispatcher.enable_caching()
+            # numba watches a function's own file only. After an upgrade that changed a callee in
+            # another file, it would go on running the old code.
+            if index := getattr(dispatcher._cache, "_cache_file", None):
+                index._source_stamp = _stamp(Path(function.__code__.co_filename).parent)
     return cast("Function", dispatcher)
+
+
+@cache
+def _stamp(folder: Path) -> bytes:
+    """A hash of the files whose code a kernel in `folder` may call."""
+    core = Path(__file__).parent
+    files = {*folder.glob("*.py"), *core.glob("graphs/**/*.py"), core / "simd.py", Path(__file__)}
+    return sha256(b"".join(file.read_bytes() for file in sorted(files))).digest()
 
 
 def inlined(function: Function) -> Function:
