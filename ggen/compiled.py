@@ -41,8 +41,18 @@ def compiled(function: Function, **options: Any) -> Function:
 def _stamp(folder: Path) -> bytes:
     """A hash of the files whose code a kernel in `folder` may call."""
     core = Path(__file__).parent
-    files = {*folder.glob("*.py"), *core.glob("graphs/**/*.py"), core / "simd.py", Path(__file__)}
+    files = {
+        *folder.glob("*.py"),
+        *core.glob("graphs/**/*.py"),
+        *core.glob("simd/*.py"),
+        Path(__file__),
+    }
     return sha256(b"".join(file.read_bytes() for file in sorted(files))).digest()
+
+
+def kernel(function: Function) -> Function:
+    """Like `compiled`, for code that allocates nothing, so that array views cost nothing."""
+    return compiled(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:

@@ -1,1 +1,1 @@
-"""The one training loop, for any model plugin. Only `loop` and `device` import torch."""
+"""The one training loop, for any model plugin. `job` and `options` import no torch."""

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ggen.arrays import Array, Floats, Ints
-from ggen.compiled import inlined, variable
-from ggen.simd import kernel
+from ggen.compiled import inlined, kernel, variable
+from ggen.simd import exponentiate
 from ggen_plugins.frontier import codec, state
 from ggen_plugins.frontier.candidates import group_stubs, option_of, owner_of_stub
 from ggen_plugins.frontier.degrees import code_of, degree_within_code
@@ -16,7 +16,6 @@ from ggen_plugins.frontier.kernels import (
     Parameters,
     Scratch,
     embed,
-    exponentiate,
     find_logits,
     run_layers,
 )
@@ -107,7 +106,7 @@ def _draw_graph(
         run_layers(weights, scratch.activations, variable(question.rows))
         count = find_logits(weights, question, scratch.activations[-1], scratch)
         chances = scratch.logits[:count]
-        _, whole = exponentiate(chances, count, limits.temperature)
+        _, whole = exponentiate(chances, limits.temperature)
         scripted = 0 < now.node <= given and not (now.phase == state.END and now.node == given)
         value = scripted_value(machine, script, task.prefix) if scripted else -1
         least, greatest = _allowed(machine, limits, task, value, given, most)

@@ -1,10 +1,8 @@
-"""The CPU kernels behind a torch autograd function. Each core replays and learns its own graphs."""
+"""Drives the CPU kernels. Each core replays and learns its own graphs."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from ggen.arrays import Floats
@@ -54,14 +52,3 @@ def losses_and_grads(
         for grad, addition in zip(grads, other, strict=True):
             grad += addition
     return losses, grads
-
-
-class FusedLoss(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, lesson: Lesson, with_grads: bool, *weights: Tensor) -> Tensor:
-        losses, ctx.grads = losses_and_grads(lesson, as_arrays(weights), with_grads)
-        return weights[0].new_tensor(losses.sum())
-
-    @staticmethod
-    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        return None, None, *(outer[0] * torch.from_numpy(grad) for grad in ctx.grads)

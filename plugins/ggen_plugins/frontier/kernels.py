@@ -3,18 +3,18 @@
 `network.py` has the same arithmetic in torch, for other devices and as the oracle.
 """
 
-import math
 from typing import Any, NamedTuple
 
 from ggen.arrays import Floats, Ints
-from ggen.compiled import inlined
+from ggen.compiled import inlined, kernel
 from ggen.simd import (
     ROWS,
     WIDTH,
-    Vector,
     add_column_sums,
+    add_row,
+    cross_entropy,
     fill,
-    kernel,
+    keep_where_positive,
     load,
     product,
     splat,
@@ -49,22 +49,11 @@ class Scratch(NamedTuple):
 
 
 @inlined
-def _relu(vector: Vector) -> Vector:
-    return where_greater(vector, 0, vector, 0)
-
-
-@inlined
 def _dot(left: Floats, left_row: int, right: Floats, right_row: int) -> Any:
     sums = splat(0)
     for at in range(0, left.shape[1], WIDTH):
         sums += load(left, left_row, at) * load(right, right_row, at)
     return total(sums)
-
-
-@inlined
-def _add_scaled(target: Floats, row: int, scale: Any, source: Floats, source_row: int) -> None:
-    for at in range(0, target.shape[1], WIDTH):
-        store(target, row, at, load(target, row, at) + scale * load(source, source_row, at))
 
 
 @kernel
@@ -78,7 +67,7 @@ def embed(table: Floats, context: Ints, rows: Ints, out: Floats) -> None:
             sums = shared
             for index in range(rows.shape[1]):
                 sums += load(table, rows[row, index], at)
-            store(out, row, at, _relu(sums))
+            store(out, row, at, where_greater(sums, 0, sums, 0))
 
 
 @kernel
@@ -88,9 +77,7 @@ def run_layers(weights: Parameters, activations: Floats, rows: int) -> None:
     for layer in range(len(weights.layers)):
         out = activations[layer + 1, :whole]
         product(out, activations[layer], weights.layers[layer], weights.biases[layer : layer + 1])
-        for row in range(whole):
-            for at in range(0, out.shape[1], WIDTH):
-                store(out, row, at, _relu(load(out, row, at)))
+        keep_where_positive(out, out)
 
 
 @kernel
@@ -107,19 +94,6 @@ def find_logits(weights: Parameters, question: Any, top: Floats, scratch: Scratc
         logits[count] = _dot(top, row, weights.outputs, POINTER)
         count += 1
     return count
-
-
-@kernel
-def exponentiate(logits: Floats, count: int, temperature: float) -> tuple[float, float]:
-    """Turn logits into weights, in place. Returns the greatest logit and the sum of the weights."""
-    greatest, weight_sum = logits[0], 0.0
-    for index in range(count):
-        greatest = max(greatest, logits[index])
-    for index in range(count):
-        # The bound keeps slow denormals out, and leaves every outcome possible.
-        logits[index] = math.exp(max((logits[index] - greatest) / temperature, -40.0))
-        weight_sum += logits[index]
-    return greatest, weight_sum
 
 
 @kernel
@@ -149,13 +123,10 @@ def learn(
             question = table[index]
             top = activations[-1, question.first_row - base :]
             count = find_logits(weights, question, top, scratch)
-            chosen = scratch.logits[question.answer]
-            greatest, weight_sum = exponentiate(scratch.logits, count, 1.0)
-            losses[question.graph] += math.log(weight_sum) + greatest - chosen
+            losses[question.graph] += cross_entropy(scratch.logits[:count], question.answer)
             if len(grads.table):
-                scratch.logits[question.answer] -= weight_sum
                 deltas = scratch.deltas[-1, question.first_row - base :]
-                _back_from_logits(weights, question, top, scratch, 1 / weight_sum, deltas, grads)
+                _back_from_logits(weights, question, top, scratch, deltas, grads)
         if len(grads.table):
             _back_through_layers(transposed, scratch, rows, grads)
             for index in range(first, last):
@@ -173,21 +144,20 @@ def _back_from_logits(
     question: Any,
     top: Floats,
     scratch: Scratch,
-    scale: float,
     deltas: Floats,
     grads: Parameters,
 ) -> None:
     for index in range(question.outputs):
-        output, grad = question.first_output + index, scale * scratch.logits[index]
-        _add_scaled(deltas, 0, grad, weights.outputs, output)
-        _add_scaled(grads.outputs, output, grad, scratch.pooled, 0)
+        output, grad = question.first_output + index, scratch.logits[index]
+        add_row(deltas, 0, grad, weights.outputs, output)
+        add_row(grads.outputs, output, grad, scratch.pooled, 0)
         grads.output_biases[output] += grad
     for row in range(1, question.pooled):
-        _add_scaled(deltas, row, 1, deltas, 0)
+        add_row(deltas, row, 1, deltas, 0)
     for row in range(question.pooled, question.rows):
-        grad = scale * scratch.logits[question.outputs + row - question.pooled]
-        _add_scaled(deltas, row, grad, weights.outputs, POINTER)
-        _add_scaled(grads.outputs, POINTER, grad, top, row)
+        grad = scratch.logits[question.outputs + row - question.pooled]
+        add_row(deltas, row, grad, weights.outputs, POINTER)
+        add_row(grads.outputs, POINTER, grad, top, row)
 
 
 @inlined
@@ -198,10 +168,7 @@ def _back_through_layers(
     for layer in range(len(transposed) - 1, -1, -1):
         before, after = scratch.activations[layer, :whole], scratch.activations[layer + 1]
         deltas = scratch.deltas[layer + 1, :whole]
-        for row in range(whole):
-            for at in range(0, deltas.shape[1], WIDTH):
-                passed = where_greater(load(after, row, at), 0, load(deltas, row, at), 0)
-                store(deltas, row, at, passed)
+        keep_where_positive(deltas, after)
         add_column_sums(grads.biases, layer, deltas)
         product(grads.layers[layer], before.T, deltas, grads.layers[layer])
         product(scratch.deltas[layer, :whole], deltas, transposed[layer], 0)

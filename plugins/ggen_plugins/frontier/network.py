@@ -6,8 +6,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ggen.arrays import Array, NamedArrays, owners, ranges
+from ggen.training.gradients import with_gradients
 from ggen_plugins.frontier.features import BUCKETS, COUNTS, POINTER, layout_of
-from ggen_plugins.frontier.fused import FusedLoss
+from ggen_plugins.frontier.fused import as_arrays, losses_and_grads
 from ggen_plugins.frontier.lessons import Lesson
 from ggen_plugins.frontier.options import FrontierOptions
 from ggen_plugins.frontier.replay import Questions
@@ -53,10 +54,11 @@ class Network(nn.Module):
         return self.summed_loss(lesson, fused=self.steps.is_cpu) / (share * len(sizes))
 
     def summed_loss(self, lesson: Lesson, fused: bool) -> Tensor:
+        weights = self.weights()
         if fused:
-            loss: Tensor = FusedLoss.apply(lesson, torch.is_grad_enabled(), *self.weights())
-            return loss
-        weights, given = self.weights(), np.zeros(len(lesson.told_sizes))
+            losses, grads = losses_and_grads(lesson, as_arrays(weights), torch.is_grad_enabled())
+            return with_gradients(losses.sum(), weights, grads)
+        given = np.zeros(len(lesson.told_sizes))
         parts = [_loss(part, *weights) for part in lesson.questions(range(len(given)), given)]
         return torch.stack([0 * weights[0].sum(), *parts]).sum() + float(given.sum())
 

@@ -1,7 +1,8 @@
 """GraphRNN as ggen's core sees a model."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from ggen import GgenError
 from ggen.arrays import Floats, NamedArrays
 from ggen.memory import require_memory
 from ggen.protocols import Request
-from ggen.training.device import restored, torch_threads
+from ggen.training.device import restored, seeded, torch_threads
 from ggen.training.job import TrainingJob
 from ggen.training.loop import train
-from ggen_plugins.graphrnn.network import Network
+from ggen_plugins.graphrnn.fused.network import FusedGrower, FusedNetwork
+from ggen_plugins.graphrnn.network import Network, TorchGrower
 from ggen_plugins.graphrnn.options import GraphRNNOptions
-from ggen_plugins.graphrnn.sampler import sample
+from ggen_plugins.graphrnn.sampler import Grower, sample
 
 
 @dataclass(frozen=True)
@@ -29,27 +31,35 @@ class GraphRNN:
             self._require_memory(job)
         elif self.options.kernel == "fused":
             raise GgenError("The fused kernel runs on the CPU only. Give -o model.kernel=auto.")
-        with self._threads():
+        if not self._is_fused(job.options.device):
             return train(job, self._network)
+        with torch_threads(1):
+            trained = train(job, lambda: FusedNetwork(self._network()))
+        return FusedNetwork(seeded(self._network, 0)).named(trained["packed"])
 
     def sample(
         self, weights: NamedArrays, request: Request, rng: np.random.Generator
     ) -> NamedArrays:
         assert self.options.max_nodes, "the spec settles it"
         network = restored(self._network, weights, request.device)
-        with self._threads():
-            return sample(network, request, self.options.max_nodes, rng)
+        start: Callable[..., Grower] = partial(TorchGrower, network)
+        if self._is_fused(request.device):
+            start = partial(FusedGrower, FusedNetwork(network))
+        start = partial(start, temperature=request.temperature, rng=rng)
+        return sample(start, self.width, request, self.options.max_nodes)
 
     def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats:
-        with self._threads():
-            losses: Floats = restored(self._network, weights)(sequences).numpy()
+        network = restored(self._network, weights)
+        if self._is_fused("cpu"):
+            return FusedNetwork(network).losses_and_grads(sequences, with_grads=False)[0]
+        losses: Floats = network(sequences).numpy()
         return losses
 
     def _network(self) -> Network:
         return Network(self.options, self.edge_gru, self.width, self.classes)
 
-    def _threads(self) -> AbstractContextManager[None]:
-        return torch_threads(None if self.options.kernel == "torch" else 1)
+    def _is_fused(self, device: str) -> bool:
+        return device == "cpu" and self.options.kernel != "torch"
 
     def _require_memory(self, job: TrainingJob) -> None:
         options, sizes = self.options, job.examples.graphs.sizes

@@ -1,4 +1,4 @@
-"""The network and its loss.
+"""The network and its loss, in torch.
 
 The graph GRU reads one row for each node. Its state after a node says whether the graph ends
 there and, if it does not, yields the next row. An empty row is just a node without earlier links.
@@ -12,17 +12,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ggen.arrays import Array, Ints, NamedArrays, owners, ranges
+from ggen.arrays import Array, Bools, Ints, NamedArrays, owners, ranges
 from ggen_plugins.graphrnn.gru import RaggedGRU
 from ggen_plugins.graphrnn.options import GraphRNNOptions
 
 Chooser = Callable[[Tensor], Tensor]
 """Draws a class from logits [classes, ...]."""
-RowWriter = Callable[[Tensor, int], Tensor]
-"""From graph states [rows, hidden] and a number of entries to rows [rows, entries]."""
 
 
-def _mlp(inputs: int, middle: int, outputs: int) -> nn.Module:
+def _mlp(inputs: int, middle: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, middle), nn.ReLU(True), nn.Linear(middle, outputs))
 
 
@@ -44,12 +42,10 @@ class IndependentEntries(nn.Module):
         losses = functional.cross_entropy(logits, _like(states, rows).long(), reduction="none")
         return (losses * _like(states, np.arange(self.width) < lengths[:, None])).sum(1)
 
-    def writer(self, choose: Chooser) -> RowWriter:
-        def write(states: Tensor, entries: int) -> Tensor:
-            logits = self.logits(states).unflatten(1, (self.classes, self.width))
-            return choose(logits[:, :, :entries].transpose(0, 1))
-
-        return write
+    def write(self, states: Tensor, entries: int, choose: Chooser) -> Tensor:
+        """From graph states [rows, hidden] to rows [rows, entries]."""
+        logits = self.logits(states).unflatten(1, (self.classes, self.width))
+        return choose(logits[:, :, :entries].transpose(0, 1))
 
 
 class DependentEntries(nn.Module):
@@ -62,7 +58,7 @@ class DependentEntries(nn.Module):
         # Starting every layer, not the first alone, spares the state a long way to the output.
         self.start = _mlp(hidden, embedding, self.layers * size)
         self.tokens = nn.Parameter(torch.randn(classes + 1, inputs))  # the last opens a row
-        self.gru = RaggedGRU(inputs, size, self.layers, options.kernel != "torch")
+        self.gru = RaggedGRU(inputs, size, self.layers)
         self.narrow, self.classify = nn.Linear(size, inputs), nn.Linear(inputs, classes)
 
     def forward(self, states: Tensor, rows: Array, lengths: Ints) -> Tensor:
@@ -80,17 +76,14 @@ class DependentEntries(nn.Module):
         row = _like(states, owners(lengths))
         return states.new_zeros(len(rows)).index_add(0, row, chances[0], alpha=-1)
 
-    def writer(self, choose: Chooser) -> RowWriter:
-        step = self.gru.stepper()
-
-        def write(states: Tensor, entries: int) -> Tensor:
-            state = self._initial(states)
-            row = [torch.full((len(states),), self.classes, device=states.device)]
-            for _ in range(entries):
-                row.append(choose(self._logits(step(self.tokens.index_select(0, row[-1]), state))))
-            return torch.stack(row[1:], dim=1)
-
-        return write
+    def write(self, states: Tensor, entries: int, choose: Chooser) -> Tensor:
+        """From graph states [rows, hidden] to rows [rows, entries]."""
+        state = self._initial(states)
+        row = [torch.full((len(states),), self.classes, device=states.device)]
+        for _ in range(entries):
+            outputs = self.gru.step(self.tokens.index_select(0, row[-1]), state)
+            row.append(choose(self._logits(outputs)))
+        return torch.stack(row[1:], dim=1)
 
     def _logits(self, outputs: Tensor) -> Tensor:
         """[entries, edge_hidden] to [classes, entries]: torch is slow along a short last axis."""
@@ -109,7 +102,7 @@ class Network(nn.Module):
         assert hidden and embedding, "the spec settles the sizes"
         self.width, self.classes = width, classes
         self.embed = nn.Linear(width * (classes - 1), embedding)
-        self.gru = RaggedGRU(embedding, hidden, options.layers, options.kernel != "torch")
+        self.gru = RaggedGRU(embedding, hidden, options.layers)
         self.stop = nn.Linear(hidden, 1)
         # Starting near the true rate spares long graphs hundreds of steps of early stops.
         nn.init.constant_(self.stop.bias, -math.log((options.max_nodes or 2) / 2))
@@ -141,3 +134,30 @@ class Network(nn.Module):
         row_losses = self.next_row(states.index_select(0, index), rows[going_on + 1], lengths)
         losses = losses.index_add(0, index, row_losses)
         return losses.new_zeros(len(sizes)).index_add(0, _like(here, graph), losses)
+
+
+class TorchGrower:
+    """See `sampler.Grower`. The device is waited for once a node, not once an entry."""
+
+    def __init__(
+        self, network: Network, count: int, temperature: float, rng: np.random.Generator
+    ) -> None:
+        self._network, self._temperature = network, temperature
+        self._state = network.gru.zero_state(count)
+        self._generator = torch.Generator(self._state.device)
+        self._generator.manual_seed(int(rng.integers(1 << 62)))
+
+    def grow(self, rows: Array, entries: int) -> Array:
+        network = self._network
+        states = network.gru.step(network.read(_like(self._state, rows)), self._state)
+        goes_on = self._choose(functional.pad(network.stop(states).T, (0, 0, 0, 1)))
+        next_rows = network.next_row.write(states, entries, self._choose)
+        return torch.column_stack([goes_on, next_rows]).byte().cpu().numpy()
+
+    def keep(self, kept: Bools) -> None:
+        self._state = self._state[_like(self._state, kept)]
+
+    def _choose(self, logits: Tensor) -> Tensor:
+        bounds = (logits / self._temperature).softmax(0)[:-1].cumsum(0)
+        uniforms = torch.rand(bounds.shape[1:], generator=self._generator, device=logits.device)
+        return (uniforms >= bounds).sum(0)

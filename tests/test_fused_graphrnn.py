@@ -1,0 +1,120 @@
+"""The fused GraphRNN against the torch network, and that against `nn.GRU` on single sequences."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ggen.arrays import ranges
+from ggen_plugins.graphrnn.fused.network import FusedGrower, FusedNetwork
+from ggen_plugins.graphrnn.gru import RaggedGRU
+from ggen_plugins.graphrnn.network import Network, TorchGrower
+from ggen_plugins.graphrnn.options import GraphRNNOptions
+
+
+def network_of(width, classes=2, edge_gru=True, noise=0.05, **options):
+    torch.manual_seed(0)
+    network = Network(GraphRNNOptions(**options), edge_gru, width, classes)
+    for parameter in network.parameters():
+        parameter.data += noise * torch.randn_like(parameter)
+    return network
+
+
+def check(sizes, network):
+    rng, sizes = np.random.default_rng(0), np.array(sizes)
+    shape = sizes.sum(), network.width
+    rows = rng.integers(1, network.classes, shape, np.uint8) * (rng.random(shape) < 0.3)
+    sequences = {"sizes": sizes, "rows": rows * (np.arange(shape[1]) < ranges(0, sizes)[:, None])}
+    expected = network(sequences)
+    # For each entry, so that the tolerance means the same at every size.
+    entries = np.minimum(ranges(1, sizes), network.width).sum()
+    oracle = torch.autograd.grad(
+        expected.sum() / entries, list(network.parameters()), materialize_grads=True
+    )
+    fused = FusedNetwork(network)
+    for _ in range(2):  # The second call finds the first one's values in its memory.
+        losses, grads = fused.losses_and_grads(sequences, with_grads=True)
+    assert losses == pytest.approx(expected.detach().numpy(), rel=1e-4, abs=1e-6)
+    for ours, theirs in zip(fused.named(grads / entries).values(), oracle, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)
+    in_use = sum(np.count_nonzero(grad) for grad in fused.named(grads).values())
+    assert np.count_nonzero(grads) == in_use, "padding must have no gradient"
+    assert np.array_equal(fused.losses_and_grads(sequences, with_grads=False)[0], losses)
+
+
+SHAPES = {
+    "width": st.integers(1, 20),
+    "classes": st.sampled_from([2, 4]),
+    "edge_gru": st.booleans(),
+    "hidden": st.integers(1, 70),
+    "embedding": st.integers(1, 40),
+    "layers": st.integers(1, 3),
+    "edge_hidden": st.integers(1, 35),
+    "edge_embedding": st.integers(1, 20),
+}
+
+
+@given(
+    sizes=st.lists(st.integers(1, 20), min_size=1, max_size=20), shape=st.fixed_dictionaries(SHAPES)
+)
+def test_losses_and_gradients_match(sizes, shape):
+    check(sizes, network_of(**shape))
+
+
+@pytest.mark.parametrize("edge_gru", [True, False])
+def test_published_sizes_match(edge_gru):
+    check([300, 120, 7] * 3, network_of(37, edge_gru=edge_gru, hidden=128, embedding=64))
+
+
+def test_saturated_gates_match():
+    network = network_of(9, hidden=16, embedding=8, layers=2)
+    network.embed.weight.data *= 50
+    network.next_row.tokens.data *= 50
+    check([30] * 3, network)
+
+
+@pytest.mark.parametrize("threads", ["1", "3", "16"])
+def test_any_number_of_threads_matches(threads, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    check(range(1, 34), network_of(5, hidden=16, embedding=8))
+
+
+@settings(max_examples=15)
+@given(count=st.integers(1, 80), shape=st.fixed_dictionaries(SHAPES))
+def test_the_likeliest_rows_match(count, shape):
+    network = network_of(**shape, noise=0.4).requires_grad_(False)
+    rng, cold = np.random.default_rng(0), 1e-8
+    growers = (
+        TorchGrower(network, count, cold, rng),
+        FusedGrower(FusedNetwork(network), count, cold, rng),
+    )
+    for _ in range(3):
+        rows = rng.integers(network.classes, size=(count, network.width), dtype=np.uint8)
+        assert np.array_equal(*(grower.grow(rows, network.width) for grower in growers))
+        kept = np.arange(count) % 3 != 1
+        count = kept.sum()
+        for grower in growers:
+            grower.keep(kept)
+
+
+@given(lengths=st.lists(st.integers(1, 9), min_size=1, max_size=6))
+def test_padding_changes_no_sequence(lengths):
+    gru = RaggedGRU(3, 5, 2)
+    steps, initial = torch.randn(sum(lengths), 3), torch.randn(len(lengths), 2, 5)
+    alone = [gru.stack(*piece)[0] for piece in zip(steps.split(lengths), initial, strict=True)]
+    torch.testing.assert_close(gru(steps, np.array(lengths), initial), torch.cat(alone))
+
+
+def test_a_processor_without_wide_vectors_agrees(tmp_path):
+    """The matrix product is laid out differently there."""
+    portable = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    script = (
+        f"import runpy; tests = runpy.run_path({__file__!r});"
+        "tests['check']([9, 3, 17] * 4, tests['network_of'](6, hidden=40, embedding=8, layers=2))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], env=os.environ | portable).returncode == 0
