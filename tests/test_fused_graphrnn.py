@@ -11,21 +11,28 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ggen.arrays import ranges
-from ggen_plugins.graphrnn.fused.network import FusedGrower, FusedNetwork
+from ggen.training.device import weights_of
+from ggen_plugins.graphrnn.fused.grower import FusedGrower
+from ggen_plugins.graphrnn.fused.learner import Learner
+from ggen_plugins.graphrnn.fused.packing import Packing
 from ggen_plugins.graphrnn.gru import RaggedGRU
-from ggen_plugins.graphrnn.network import Network, TorchGrower
-from ggen_plugins.graphrnn.options import GraphRNNOptions
+from ggen_plugins.graphrnn.network import Network
+from ggen_plugins.graphrnn.options import Architecture
+from ggen_plugins.graphrnn.torch_backend import TorchGrower
+
+PUBLISHED = Architecture(37, 2, True, 128, 64, 4, 16, 8, max_nodes=2)
 
 
-def network_of(width, classes=2, edge_gru=True, noise=0.05, **options):
+def network_of(noise=0.05, **sizes):
     torch.manual_seed(0)
-    network = Network(GraphRNNOptions(**options), edge_gru, width, classes)
+    architecture = PUBLISHED._replace(**sizes)
+    network = Network(architecture)
     for parameter in network.parameters():
         parameter.data += noise * torch.randn_like(parameter)
-    return network
+    return network, Packing(architecture)
 
 
-def check(sizes, network):
+def check(sizes, network, packing):
     rng, sizes = np.random.default_rng(0), np.array(sizes)
     shape = sizes.sum(), network.width
     rows = rng.integers(1, network.classes, shape, np.uint8) * (rng.random(shape) < 0.3)
@@ -36,15 +43,16 @@ def check(sizes, network):
     oracle = torch.autograd.grad(
         expected.sum() / entries, list(network.parameters()), materialize_grads=True
     )
-    fused = FusedNetwork(network)
+    learner, weights = Learner(packing), packing.pack(weights_of(network))
     for _ in range(2):  # The second call finds the first one's values in its memory.
-        losses, grads = fused.losses_and_grads(sequences, with_grads=True)
+        losses, grads = learner.losses_and_grads(weights, sequences, with_grads=True)
     assert losses == pytest.approx(expected.detach().numpy(), rel=1e-4, abs=1e-6)
-    for ours, theirs in zip(fused.named(grads / entries).values(), oracle, strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)
-    in_use = sum(np.count_nonzero(grad) for grad in fused.named(grads).values())
+    named = packing.unpack(grads)
+    for name, theirs in zip(network.state_dict(), oracle, strict=True):
+        np.testing.assert_allclose(named[name] / entries, theirs, rtol=1e-4, atol=1e-5)
+    in_use = sum(map(np.count_nonzero, named.values()))
     assert np.count_nonzero(grads) == in_use, "padding must have no gradient"
-    assert np.array_equal(fused.losses_and_grads(sequences, with_grads=False)[0], losses)
+    assert np.array_equal(learner.losses_and_grads(weights, sequences, False)[0], losses)
 
 
 SHAPES = {
@@ -63,36 +71,36 @@ SHAPES = {
     sizes=st.lists(st.integers(1, 20), min_size=1, max_size=20), shape=st.fixed_dictionaries(SHAPES)
 )
 def test_losses_and_gradients_match(sizes, shape):
-    check(sizes, network_of(**shape))
+    check(sizes, *network_of(**shape))
 
 
 @pytest.mark.parametrize("edge_gru", [True, False])
 def test_published_sizes_match(edge_gru):
-    check([300, 120, 7] * 3, network_of(37, edge_gru=edge_gru, hidden=128, embedding=64))
+    check([300, 120, 7] * 3, *network_of(edge_gru=edge_gru))
 
 
 def test_saturated_gates_match():
-    network = network_of(9, hidden=16, embedding=8, layers=2)
+    network, packing = network_of(width=9, hidden=16, embedding=8, layers=2)
     network.embed.weight.data *= 50
     network.next_row.tokens.data *= 50
-    check([30] * 3, network)
+    check([30] * 3, network, packing)
 
 
 @pytest.mark.parametrize("threads", ["1", "3", "16"])
 def test_any_number_of_threads_matches(threads, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", threads)
-    check(range(1, 34), network_of(5, hidden=16, embedding=8))
+    check(range(1, 34), *network_of(width=5, hidden=16, embedding=8))
 
 
 @settings(max_examples=15)
 @given(count=st.integers(1, 80), shape=st.fixed_dictionaries(SHAPES))
 def test_the_likeliest_rows_match(count, shape):
-    network = network_of(**shape, noise=0.4).requires_grad_(False)
-    rng, cold = np.random.default_rng(0), 1e-8
-    growers = (
-        TorchGrower(network, count, cold, rng),
-        FusedGrower(FusedNetwork(network), count, cold, rng),
-    )
+    network, packing = network_of(**shape, noise=0.4)
+    weights, rng, cold = packing.pack(weights_of(network)), np.random.default_rng(0), 1e-8
+    growers = [
+        TorchGrower(network.requires_grad_(False), count, cold, rng),
+        FusedGrower(packing, weights, count, cold, rng),
+    ]
     for _ in range(3):
         rows = rng.integers(network.classes, size=(count, network.width), dtype=np.uint8)
         assert np.array_equal(*(grower.grow(rows, network.width) for grower in growers))
@@ -115,6 +123,6 @@ def test_a_processor_without_wide_vectors_agrees(tmp_path):
     portable = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     script = (
         f"import runpy; tests = runpy.run_path({__file__!r});"
-        "tests['check']([9, 3, 17] * 4, tests['network_of'](6, hidden=40, embedding=8, layers=2))"
+        "tests['check']([9, 3, 17] * 4, *tests['network_of'](width=6, hidden=40, embedding=8))"
     )
     assert subprocess.run([sys.executable, "-c", script], env=os.environ | portable).returncode == 0

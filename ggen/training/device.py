@@ -9,6 +9,7 @@ from torch import nn
 
 from ggen.arrays import NamedArrays
 from ggen.errors import GgenError
+from ggen.weights import require_shapes
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -32,21 +33,22 @@ def seeded(build: Callable[[], Network], seed: int) -> Network:
         return build()
 
 
+def weights_of(network: nn.Module) -> NamedArrays:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
 def restored(build: Callable[[], Network], weights: NamedArrays, device: str = "cpu") -> Network:
     network = seeded(build, 0)
-    try:
-        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    except RuntimeError as error:
-        cause = str(error).splitlines()[-1].strip()
-        raise GgenError(f"The stored weights do not fit the model's options: {cause}") from None
+    require_shapes(weights, {name: array.shape for name, array in weights_of(network).items()})
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     return network.to(find_device(device)).eval().requires_grad_(False)
 
 
 @contextmanager
-def torch_threads(count: int | None) -> Iterator[None]:
+def torch_threads(count: int) -> Iterator[None]:
     """Idle torch threads spin, so a model that brings its own threads limits torch to one."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
+    torch.set_num_threads(count)
     try:
         yield
     finally:

@@ -14,7 +14,7 @@ from ggen.arrays import Ints, NamedArrays
 from ggen.compiled import working_clock
 from ggen.errors import GgenError
 from ggen.seeds import stream
-from ggen.training.device import find_device, seeded
+from ggen.training.device import find_device, seeded, weights_of
 from ggen.training.display import showing_progress
 from ggen.training.job import Measurement, TrainingJob
 from ggen.training.optimiser import Optimiser
@@ -58,7 +58,7 @@ class _Trainer:
                     saved = progress.seconds
                 show(progress, self.schedule.spent(progress))
         self.optimiser.copy("best" if progress.best_step else "average", "weights")
-        return {name: w.cpu().numpy().copy() for name, w in self.network.state_dict().items()}
+        return weights_of(self.network)
 
     def _step(self) -> None:
         job, progress = self.job, self.progress

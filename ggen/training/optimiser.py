@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 from ggen.arrays import NamedArrays
+from ggen.errors import GgenError
 
 _CLIP_FACTOR = 3.0
 _AVERAGED_SHARE = 20
@@ -83,6 +84,10 @@ class Optimiser:
         return {name: tensor.cpu().numpy() for name, tensor in self.state.items()}
 
     def restore(self, arrays: NamedArrays) -> None:
+        if any(
+            name not in arrays or arrays[name].shape != t.shape for name, t in self.state.items()
+        ):
+            raise GgenError("The checkpoint does not fit this network. Delete it to start again.")
         for name, tensor in self.state.items():
             tensor.copy_(torch.tensor(arrays[name]))
         self._publish()

@@ -49,7 +49,7 @@ def tangles(request):
     directed = request.param == "directed"
     graphs = [nx.gnp_random_graph(14, 0.4 - 0.2 * directed, seed, directed) for seed in range(20)]
     graphs = [nx.disjoint_union(graph, nx.path_graph(2, type(graph))) for graph in graphs]
-    return ggen.fit(graphs, model="frontier", orderer="random", steps=100)
+    return ggen.fit(graphs, model="frontier", orderer="random", steps=200)
 
 
 def is_cycle(graph):
@@ -79,8 +79,9 @@ def test_a_barely_trained_model_does_not_shrink_its_samples():
     )
 
 
-def test_an_exact_size_keeps_the_shape(shapes):
-    assert sum(map(is_cycle, shapes.sample(100, nodes=13, graph_class="cycle"))) >= 70
+@pytest.mark.parametrize("nodes", [7, 13, 19])
+def test_an_exact_size_keeps_the_shape(shapes, nodes):
+    assert sum(map(is_cycle, shapes.sample(100, nodes=nodes, graph_class="cycle"))) >= 95
 
 
 def test_labels_obey_a_local_rule(trees):
@@ -151,7 +152,7 @@ def is_acyclic(graph):
 def test_checks_are_enforced_while_sampling(tangles, name, oracle):
     from ggen.pipeline.requests import Sampling
 
-    assert sum(map(oracle, tangles.sample(60, require="none"))) < 52
+    assert sum(map(oracle, tangles.sample(60, require="none"))) < 40
     redrawer = tangles.redrawer(Sampling(60, require=name), seed=0)
     assert all(oracle(graph) for batch in redrawer.batches() for graph in batch)
     assert redrawer.tally.rejected_share < 0.1

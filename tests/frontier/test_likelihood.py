@@ -19,6 +19,7 @@ from ggen_plugins.frontier.candidates import group_stubs, list_options, option_o
 from ggen_plugins.frontier.features import BUCKETS, COUNTS, layout_of
 from ggen_plugins.frontier.lessons import Lesson
 from ggen_plugins.frontier.machine import begin, decide
+from ggen_plugins.frontier.network import Network
 from stages import assemble
 from strategies import KINDS, content, graph_lists
 
@@ -73,7 +74,7 @@ def lesson_and_network(graphs, orderer="random"):
     every_node = np.ones(len(sequences["nodes"]), bool)
     lesson = Lesson(trained._model.vocabulary, sequences, sequences["sizes"] * 0, every_node)
     torch.manual_seed(0)
-    network = trained._model._network()
+    network = Network(trained._model.options, trained._model.vocabulary)
     network.outputs.data *= 10
     return lesson, network
 
@@ -175,7 +176,10 @@ def test_the_subsampled_loss_is_unbiased():
     graphs = [nx.gnm_random_graph(60, 150, seed=seed) for seed in range(4)]
     trained = ggen.fit(graphs, model="frontier", steps=1, options={**SMALL, "model.decisions": 200})
     sequences = trained._codec.encode(from_networkx(graphs))
-    network, rng = trained._model._network(), np.random.default_rng(0)
+    network, rng = (
+        Network(trained._model.options, trained._model.vocabulary),
+        np.random.default_rng(0),
+    )
     with torch.no_grad():
         estimate = np.mean([network(sequences, rng).item() for _ in range(400)])
         network.decisions = 10**6

@@ -7,8 +7,6 @@ first offending link, and drawn again from the same seed with that link banned.
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ggen.arrays import Bools, Ints, offsets, owners, ranges
 from ggen.graphs import Graphs
@@ -73,6 +71,9 @@ def _longest_passing(
 
 def _thinned(graphs: Drawn, sound: Ints) -> Drawn:
     """Keep the first `sound` links, and of the others those that join two components."""
+    from scipy.sparse import csr_matrix
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
     sizes, links = graphs.tasks["nodes"], graphs.tasks["links"]
     later = owners(graphs.nodes[:, LINKS])
     earlier = graphs.links[:, EARLIER] + offsets(sizes)[:-1].repeat(links)

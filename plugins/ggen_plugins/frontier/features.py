@@ -198,7 +198,9 @@ def _describe_context(machine: Machine, out: Ints) -> None:
     left = min(now.size - now.node, horizon) if now.size else words.largest - now.node
     # Links are not shown how many nodes are left. They would learn that the last node links to
     # all open ones, and do so even where the plan has overrun and that breaks the structure.
+    # They do see the nodes that no stub accounts for, or they would close a graph too soon.
     plans = now.phase != LINK
+    unplanned = left - now.stubs if plans else (left + 1 - now.stubs) * (now.size > 0)
     of_the_node = (
         now.phase,
         new.links,
@@ -225,7 +227,7 @@ def _describe_context(machine: Machine, out: Ints) -> None:
         int(now.size > 0),
         plans * (0 if now.size else left),
         plans * (left if now.size else 0),
-        plans * (left - now.stubs),
+        unplanned,
         plans * (now.stubs - left),
         plans * (left - (now.stubs - now.open)),
         now.stubs - now.open,

@@ -1,23 +1,40 @@
 """Drives the CPU kernels. Each core replays and learns its own graphs."""
 
-from collections.abc import Iterable
-
 import numpy as np
-from torch import Tensor
 
-from ggen.arrays import Floats
+from ggen.arrays import Floats, NamedArrays
 from ggen.simd import aligned
 from ggen.threads import cores, in_parallel
-from ggen_plugins.frontier.features import MAX_ROWS
+from ggen_plugins.frontier.features import BUCKETS, COUNTS, MAX_ROWS, layout_of
 from ggen_plugins.frontier.kernels import Parameters, Scratch, learn
 from ggen_plugins.frontier.lessons import Lesson
+from ggen_plugins.frontier.options import FrontierOptions
+from ggen_plugins.frontier.state import Vocabulary
 
 _BLOCK_ROWS = 160
 _MOST_THREADS = 8
 
 
-def as_arrays(weights: Iterable[Tensor]) -> Parameters:
-    return Parameters(*(weight.detach().numpy() for weight in weights))
+def weight_shapes(options: FrontierOptions, vocabulary: Vocabulary) -> dict[str, tuple[int, ...]]:
+    layout, hidden = layout_of(vocabulary), options.hidden
+    return {
+        "steps": (COUNTS, BUCKETS, hidden),
+        "labels": (layout.label_rows, hidden),
+        "layers": (options.layers, hidden, hidden),
+        "biases": (options.layers, hidden),
+        "outputs": (layout.outputs, hidden),
+        "output_biases": (layout.outputs,),
+    }
+
+
+def parameters_of(weights: NamedArrays) -> Parameters:
+    """As `Network.weights` gives them, but from the stored arrays and without torch."""
+    table = np.vstack([*weights["steps"].cumsum(axis=1), weights["labels"]])
+    given = [table, *(weights[name] for name in Parameters._fields[1:])]
+    parameters = Parameters(*(aligned(*array.shape) for array in given))
+    for parameter, array in zip(parameters, given, strict=True):
+        parameter[...] = array
+    return parameters
 
 
 def new_scratch(weights: Parameters) -> Scratch:

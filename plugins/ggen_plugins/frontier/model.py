@@ -1,24 +1,22 @@
 """`frontier` as ggen's core sees a model."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.special import logsumexp
 
 from ggen.arrays import Floats, Ints, NamedArrays
 from ggen.facts import Profile
 from ggen.graphs import Graphs
 from ggen.protocols import Codec, Request
-from ggen.training.device import restored, torch_threads
 from ggen.training.job import TrainingJob
-from ggen.training.loop import train
+from ggen.weights import OnceForTheSame, require_shapes
 from ggen_plugins.frontier.degrees import codes_for
 from ggen_plugins.frontier.drawing import Limits
 from ggen_plugins.frontier.enforcing import enforce
-from ggen_plugins.frontier.fused import as_arrays, losses_and_grads
+from ggen_plugins.frontier.fused import losses_and_grads, parameters_of, weight_shapes
 from ggen_plugins.frontier.kernels import Parameters
 from ggen_plugins.frontier.lessons import Lesson
-from ggen_plugins.frontier.network import Network
 from ggen_plugins.frontier.options import FrontierOptions
 from ggen_plugins.frontier.replay import Script
 from ggen_plugins.frontier.sampler import Sampler
@@ -40,10 +38,16 @@ class Frontier:
             topological=int(profile.topological),
             largest=profile.max_nodes,
         )
+        self._parameters = OnceForTheSame(self._restore)
 
     def fit(self, job: TrainingJob) -> NamedArrays:
+        from ggen.training.device import torch_threads
+        from ggen.training.loop import train
+        from ggen_plugins.frontier.network import Network
+
         with torch_threads(1):
-            return {**train(job, self._network), _SIZES: job.examples.graphs.sizes}
+            learnt = train(job, partial(Network, self.options, self.vocabulary))
+        return {**learnt, _SIZES: job.examples.graphs.sizes}
 
     def sample(
         self, weights: NamedArrays, request: Request, rng: np.random.Generator
@@ -71,10 +75,8 @@ class Frontier:
     def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats:
         """Where a graph's class is not known, every class is summed over."""
         parameters, classes = self._parameters(weights), sequences["classes"]
-        untold, every_node = (
-            np.zeros_like(sequences["sizes"]),
-            np.ones(len(sequences["nodes"]), np.bool_),
-        )
+        untold = np.zeros_like(sequences["sizes"])
+        every_node = np.ones(len(sequences["nodes"]), np.bool_)
 
         def losses(known: Ints) -> Floats:
             lesson = Lesson(self.vocabulary, {**sequences, "classes": known}, untold, every_node)
@@ -84,13 +86,10 @@ class Frontier:
             return losses(classes)
         each = np.array([losses(np.full_like(classes, c)) for c in range(self.vocabulary.classes)])
         return np.where(
-            classes < 0, -logsumexp(-each, axis=0), each[classes, np.arange(len(classes))]
+            classes < 0, -np.logaddexp.reduce(-each), each[classes, np.arange(len(classes))]
         )
 
-    def _network(self) -> Network:
-        return Network(self.options, self.vocabulary)
-
-    def _parameters(self, weights: NamedArrays) -> Parameters:
+    def _restore(self, weights: NamedArrays) -> Parameters:
         learnt = {name: array for name, array in weights.items() if name != _SIZES}
-        with torch_threads(1):
-            return as_arrays(restored(self._network, learnt).weights())
+        require_shapes(learnt, weight_shapes(self.options, self.vocabulary))
+        return parameters_of(learnt)

@@ -7,8 +7,9 @@ from torch.nn import functional
 
 from ggen.arrays import Array, NamedArrays, owners, ranges
 from ggen.training.gradients import with_gradients
-from ggen_plugins.frontier.features import BUCKETS, COUNTS, POINTER, layout_of
-from ggen_plugins.frontier.fused import as_arrays, losses_and_grads
+from ggen_plugins.frontier.features import BUCKETS, POINTER
+from ggen_plugins.frontier.fused import losses_and_grads, weight_shapes
+from ggen_plugins.frontier.kernels import Parameters
 from ggen_plugins.frontier.lessons import Lesson
 from ggen_plugins.frontier.options import FrontierOptions
 from ggen_plugins.frontier.replay import Questions
@@ -23,18 +24,16 @@ class Network(nn.Module):
     def __init__(self, options: FrontierOptions, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.vocabulary, self.decisions = vocabulary, options.decisions
-        layout, hidden = layout_of(vocabulary), options.hidden
+        shapes = weight_shapes(options, vocabulary)
         # A count's embedding is the sum of the steps up to it, so that near counts share weights.
         # A step that training never reaches stays zero: a new count acts as the nearest known.
-        self.steps = nn.Parameter(torch.zeros(COUNTS, BUCKETS, hidden))
+        self.steps = nn.Parameter(torch.zeros(shapes["steps"]))
         nn.init.normal_(self.steps[:, :2], std=0.05)
-        self.labels = nn.Parameter(0.1 * torch.randn(layout.label_rows, hidden))
-        self.layers = nn.Parameter(
-            torch.randn(options.layers, hidden, hidden) * (2 / hidden) ** 0.5
-        )
-        self.biases = nn.Parameter(torch.zeros(options.layers, hidden))
-        self.outputs = nn.Parameter(0.01 * torch.randn(layout.outputs, hidden))
-        self.output_biases = nn.Parameter(torch.zeros(layout.outputs))
+        self.labels = nn.Parameter(0.1 * torch.randn(shapes["labels"]))
+        self.layers = nn.Parameter(torch.randn(shapes["layers"]) * (2 / options.hidden) ** 0.5)
+        self.biases = nn.Parameter(torch.zeros(shapes["biases"]))
+        self.outputs = nn.Parameter(0.01 * torch.randn(shapes["outputs"]))
+        self.output_biases = nn.Parameter(torch.zeros(shapes["output_biases"]))
         self.up_to: Tensor
         self.register_buffer("up_to", torch.ones(BUCKETS, BUCKETS).tril(), persistent=False)
 
@@ -56,7 +55,8 @@ class Network(nn.Module):
     def summed_loss(self, lesson: Lesson, fused: bool) -> Tensor:
         weights = self.weights()
         if fused:
-            losses, grads = losses_and_grads(lesson, as_arrays(weights), torch.is_grad_enabled())
+            arrays = Parameters(*(weight.detach().numpy() for weight in weights))
+            losses, grads = losses_and_grads(lesson, arrays, torch.is_grad_enabled())
             return with_gradients(losses.sum(), weights, grads)
         given = np.zeros(len(lesson.told_sizes))
         parts = [_loss(part, *weights) for part in lesson.questions(range(len(given)), given)]

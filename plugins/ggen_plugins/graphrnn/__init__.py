@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ggen import ModelSpec, TrainingOptions, facts, hookimpl
 from ggen.facts import Profile
 from ggen.protocols import Codec, Model
-from ggen_plugins.graphrnn.options import GraphRNNOptions
+from ggen_plugins.graphrnn.options import Architecture, GraphRNNOptions
 
 _SMALL_GRAPH_NODES = 40
 
@@ -16,7 +16,9 @@ _SMALL_GRAPH_NODES = 40
 def _build(options: GraphRNNOptions, profile: Profile, codec: Codec, *, edge_gru: bool) -> Model:
     from ggen_plugins.graphrnn.model import GraphRNN
 
-    return GraphRNN(options, edge_gru, **codec.dimensions)
+    sizes = asdict(options)
+    kernel = sizes.pop("kernel")
+    return GraphRNN(Architecture(edge_gru=edge_gru, **codec.dimensions, **sizes), kernel)
 
 
 def _settle(options: GraphRNNOptions, profile: Profile) -> GraphRNNOptions:

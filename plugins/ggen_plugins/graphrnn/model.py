@@ -1,75 +1,66 @@
-"""GraphRNN as ggen's core sees a model."""
+"""GraphRNN as ggen's core sees a model, on the fused kernels or on torch."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
-import numpy as np
+from numpy.random import Generator
 
 from ggen import GgenError
-from ggen.arrays import Floats, NamedArrays
+from ggen.arrays import Floats, Ints, NamedArrays
 from ggen.memory import require_memory
 from ggen.protocols import Request
-from ggen.training.device import restored, seeded, torch_threads
 from ggen.training.job import TrainingJob
-from ggen.training.loop import train
-from ggen_plugins.graphrnn.fused.network import FusedGrower, FusedNetwork
-from ggen_plugins.graphrnn.network import Network, TorchGrower
-from ggen_plugins.graphrnn.options import GraphRNNOptions
+from ggen_plugins.graphrnn.options import Architecture
 from ggen_plugins.graphrnn.sampler import Grower, sample
 
 
-@dataclass(frozen=True)
+class Backend(Protocol):
+    """Weights have the names and shapes of the torch network, whichever backend made them."""
+
+    def step_bytes(self, sizes: Ints, graphs: int) -> float:
+        """About the most memory that a step takes, given the sizes to draw `graphs` from."""
+
+    def fit(self, job: TrainingJob) -> NamedArrays: ...
+
+    def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats: ...
+
+    def grower(
+        self, weights: NamedArrays, request: Request, rng: Generator, count: int
+    ) -> Grower: ...
+
+
 class GraphRNN:
-    options: GraphRNNOptions
-    edge_gru: bool
-    width: int
-    classes: int
+    def __init__(self, architecture: Architecture, kernel: str) -> None:
+        self._architecture, self._kernel = architecture, kernel
+        self._backends: dict[str, Backend] = {}
 
     def fit(self, job: TrainingJob) -> NamedArrays:
+        backend, graphs = self._backend(job.options.device), job.options.batch_size
         if job.options.device == "cpu":
-            self._require_memory(job)
-        elif self.options.kernel == "fused":
+            require_memory(
+                backend.step_bytes(job.examples.graphs.sizes, graphs),
+                f"A step of {graphs} graphs with rows of {self._architecture.width:,} entries",
+                "Lower --batch-size, or choose an orderer that keeps neighbours close.",
+            )
+        elif self._kernel == "fused":
             raise GgenError("The fused kernel runs on the CPU only. Give -o model.kernel=auto.")
-        if not self._is_fused(job.options.device):
-            return train(job, self._network)
-        with torch_threads(1):
-            trained = train(job, lambda: FusedNetwork(self._network()))
-        return FusedNetwork(seeded(self._network, 0)).named(trained["packed"])
+        return backend.fit(job)
 
-    def sample(
-        self, weights: NamedArrays, request: Request, rng: np.random.Generator
-    ) -> NamedArrays:
-        assert self.options.max_nodes, "the spec settles it"
-        network = restored(self._network, weights, request.device)
-        start: Callable[..., Grower] = partial(TorchGrower, network)
-        if self._is_fused(request.device):
-            start = partial(FusedGrower, FusedNetwork(network))
-        start = partial(start, temperature=request.temperature, rng=rng)
-        return sample(start, self.width, request, self.options.max_nodes)
+    def sample(self, weights: NamedArrays, request: Request, rng: Generator) -> NamedArrays:
+        start = partial(self._backend(request.device).grower, weights, request, rng)
+        return sample(start, self._architecture.width, request, self._architecture.max_nodes)
 
     def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats:
-        network = restored(self._network, weights)
-        if self._is_fused("cpu"):
-            return FusedNetwork(network).losses_and_grads(sequences, with_grads=False)[0]
-        losses: Floats = network(sequences).numpy()
-        return losses
+        return self._backend("cpu").nll(weights, sequences)
 
-    def _network(self) -> Network:
-        return Network(self.options, self.edge_gru, self.width, self.classes)
+    def _backend(self, device: str) -> Backend:
+        if device not in self._backends:
+            if device == "cpu" and self._kernel != "torch":
+                from ggen_plugins.graphrnn.fused.backend import FusedBackend
 
-    def _is_fused(self, device: str) -> bool:
-        return device == "cpu" and self.options.kernel != "torch"
+                self._backends[device] = FusedBackend(self._architecture)
+            else:
+                from ggen_plugins.graphrnn.torch_backend import TorchBackend
 
-    def _require_memory(self, job: TrainingJob) -> None:
-        options, sizes = self.options, job.examples.graphs.sizes
-        entry_floats = 4 * self.classes
-        if self.edge_gru:
-            entry_floats += 2 * options.edge_hidden + 4 * options.edge_embedding
-        entries = (sizes * np.minimum(sizes / 2, self.width)).mean()
-        node_floats = 6 * (options.hidden or 0) + 2 * self.width * self.classes
-        require_memory(
-            4 * job.options.batch_size * (entries * entry_floats + sizes.mean() * node_floats),
-            f"A step of {job.options.batch_size} graphs with rows of {self.width:,} entries",
-            "Lower --batch-size, or choose an orderer that keeps neighbours close.",
-        )
+                self._backends[device] = TorchBackend(self._architecture, device)
+        return self._backends[device]

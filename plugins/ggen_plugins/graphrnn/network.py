@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ggen.arrays import Array, Bools, Ints, NamedArrays, owners, ranges
+from ggen.arrays import Array, Ints, NamedArrays, owners, ranges
 from ggen_plugins.graphrnn.gru import RaggedGRU
-from ggen_plugins.graphrnn.options import GraphRNNOptions
+from ggen_plugins.graphrnn.options import Architecture
 
 Chooser = Callable[[Tensor], Tensor]
 """Draws a class from logits [classes, ...]."""
@@ -24,23 +24,23 @@ def _mlp(inputs: int, middle: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, middle), nn.ReLU(True), nn.Linear(middle, outputs))
 
 
-def _like(tensor: Tensor, array: Array) -> Tensor:
+def like(tensor: Tensor, array: Array) -> Tensor:
     return torch.from_numpy(array).to(tensor.device)
 
 
 class IndependentEntries(nn.Module):
     """GraphRNN-S: an MLP gives the logits of a whole row."""
 
-    def __init__(self, hidden: int, embedding: int, width: int, classes: int) -> None:
+    def __init__(self, own: Architecture) -> None:
         super().__init__()
-        self.width, self.classes = width, classes
-        self.logits = _mlp(hidden, embedding, classes * width)
+        self.width, self.classes = own.width, own.classes
+        self.logits = _mlp(own.hidden, own.embedding, own.classes * own.width)
 
     def forward(self, states: Tensor, rows: Array, lengths: Ints) -> Tensor:
         """[rows]: the loss of the first `lengths` entries of each row."""
         logits = self.logits(states).unflatten(1, (self.classes, self.width))
-        losses = functional.cross_entropy(logits, _like(states, rows).long(), reduction="none")
-        return (losses * _like(states, np.arange(self.width) < lengths[:, None])).sum(1)
+        losses = functional.cross_entropy(logits, like(states, rows).long(), reduction="none")
+        return (losses * like(states, np.arange(self.width) < lengths[:, None])).sum(1)
 
     def write(self, states: Tensor, entries: int, choose: Chooser) -> Tensor:
         """From graph states [rows, hidden] to rows [rows, entries]."""
@@ -51,12 +51,12 @@ class IndependentEntries(nn.Module):
 class DependentEntries(nn.Module):
     """GraphRNN: the graph state starts an edge GRU, which reads each entry to give the next."""
 
-    def __init__(self, hidden: int, embedding: int, classes: int, options: GraphRNNOptions) -> None:
+    def __init__(self, own: Architecture) -> None:
         super().__init__()
-        size, inputs, self.layers = options.edge_hidden, options.edge_embedding, options.layers
-        self.classes = classes
+        size, inputs, self.layers = own.edge_hidden, own.edge_embedding, own.layers
+        self.classes = classes = own.classes
         # Starting every layer, not the first alone, spares the state a long way to the output.
-        self.start = _mlp(hidden, embedding, self.layers * size)
+        self.start = _mlp(own.hidden, own.embedding, self.layers * size)
         self.tokens = nn.Parameter(torch.randn(classes + 1, inputs))  # the last opens a row
         self.gru = RaggedGRU(inputs, size, self.layers)
         self.narrow, self.classify = nn.Linear(size, inputs), nn.Linear(inputs, classes)
@@ -68,12 +68,10 @@ class DependentEntries(nn.Module):
         previous[lengths.cumsum() - lengths] = self.classes
         # A product with one-hot rows has a far quicker backward pass than indexing has.
         one_hot = np.eye(self.classes + 1, dtype=np.float32).take(previous, axis=0)
-        inputs = _like(states, one_hot) @ self.tokens
+        inputs = like(states, one_hot) @ self.tokens
         outputs = self.gru(inputs, lengths, self._initial(states))  # [entries, edge_hidden]
-        chances = (
-            self._logits(outputs).log_softmax(0).gather(0, _like(states, entries).long()[None])
-        )
-        row = _like(states, owners(lengths))
+        chances = self._logits(outputs).log_softmax(0).gather(0, like(states, entries).long()[None])
+        row = like(states, owners(lengths))
         return states.new_zeros(len(rows)).index_add(0, row, chances[0], alpha=-1)
 
     def write(self, states: Tensor, entries: int, choose: Chooser) -> Tensor:
@@ -96,21 +94,15 @@ class DependentEntries(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, options: GraphRNNOptions, edge_gru: bool, width: int, classes: int) -> None:
+    def __init__(self, own: Architecture) -> None:
         super().__init__()
-        hidden, embedding = options.hidden, options.embedding
-        assert hidden and embedding, "the spec settles the sizes"
-        self.width, self.classes = width, classes
-        self.embed = nn.Linear(width * (classes - 1), embedding)
-        self.gru = RaggedGRU(embedding, hidden, options.layers)
-        self.stop = nn.Linear(hidden, 1)
+        self.width, self.classes = own.width, own.classes
+        self.embed = nn.Linear(own.width * (own.classes - 1), own.embedding)
+        self.gru = RaggedGRU(own.embedding, own.hidden, own.layers)
+        self.stop = nn.Linear(own.hidden, 1)
         # Starting near the true rate spares long graphs hundreds of steps of early stops.
-        nn.init.constant_(self.stop.bias, -math.log((options.max_nodes or 2) / 2))
-        self.next_row = (
-            DependentEntries(hidden, embedding, classes, options)
-            if edge_gru
-            else IndependentEntries(hidden, embedding, width, classes)
-        )
+        nn.init.constant_(self.stop.bias, -math.log(own.max_nodes / 2))
+        self.next_row = DependentEntries(own) if own.edge_gru else IndependentEntries(own)
 
     def read(self, rows: Tensor) -> Tensor:
         """Rows [nodes, width] of classes to the graph GRU's inputs [nodes, embedding]."""
@@ -124,40 +116,13 @@ class Network(nn.Module):
         sizes, rows, here = sequences["sizes"], sequences["rows"], self.stop.weight
         position, graph = ranges(0, sizes), owners(sizes)
         is_last = position + 1 == sizes[graph]
-        states = self.gru(self.read(_like(here, rows)), sizes, self.gru.zero_state(len(sizes)))
+        states = self.gru(self.read(like(here, rows)), sizes, self.gru.zero_state(len(sizes)))
         losses = functional.binary_cross_entropy_with_logits(
-            self.stop(states)[:, 0], _like(here, is_last.astype(np.float32)), reduction="none"
+            self.stop(states)[:, 0], like(here, is_last.astype(np.float32)), reduction="none"
         )  # [nodes]
         going_on = np.flatnonzero(~is_last)
-        index = _like(here, going_on)
+        index = like(here, going_on)
         lengths = np.minimum(position[going_on] + 1, self.width)
         row_losses = self.next_row(states.index_select(0, index), rows[going_on + 1], lengths)
         losses = losses.index_add(0, index, row_losses)
-        return losses.new_zeros(len(sizes)).index_add(0, _like(here, graph), losses)
-
-
-class TorchGrower:
-    """See `sampler.Grower`. The device is waited for once a node, not once an entry."""
-
-    def __init__(
-        self, network: Network, count: int, temperature: float, rng: np.random.Generator
-    ) -> None:
-        self._network, self._temperature = network, temperature
-        self._state = network.gru.zero_state(count)
-        self._generator = torch.Generator(self._state.device)
-        self._generator.manual_seed(int(rng.integers(1 << 62)))
-
-    def grow(self, rows: Array, entries: int) -> Array:
-        network = self._network
-        states = network.gru.step(network.read(_like(self._state, rows)), self._state)
-        goes_on = self._choose(functional.pad(network.stop(states).T, (0, 0, 0, 1)))
-        next_rows = network.next_row.write(states, entries, self._choose)
-        return torch.column_stack([goes_on, next_rows]).byte().cpu().numpy()
-
-    def keep(self, kept: Bools) -> None:
-        self._state = self._state[_like(self._state, kept)]
-
-    def _choose(self, logits: Tensor) -> Tensor:
-        bounds = (logits / self._temperature).softmax(0)[:-1].cumsum(0)
-        uniforms = torch.rand(bounds.shape[1:], generator=self._generator, device=logits.device)
-        return (uniforms >= bounds).sum(0)
+        return losses.new_zeros(len(sizes)).index_add(0, like(here, graph), losses)

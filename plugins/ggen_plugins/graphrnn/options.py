@@ -1,6 +1,6 @@
-"""GraphRNN's options."""
+"""GraphRNN's options, as the user gives them and as the network takes them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 
@@ -27,3 +27,17 @@ class GraphRNNOptions(Options, frozen=True):
         Literal["auto", "fused", "torch"],
         Meta(description="auto, fused or torch. auto is fused on the CPU and nn.GRU elsewhere."),
     ] = "auto"
+
+
+class Architecture(NamedTuple):
+    """The settled options that shape the network, with the codec's dimensions."""
+
+    width: int
+    classes: int
+    edge_gru: bool
+    hidden: int
+    embedding: int
+    layers: int
+    edge_hidden: int
+    edge_embedding: int
+    max_nodes: int

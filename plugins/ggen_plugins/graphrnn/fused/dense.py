@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ggen.arrays import Array, Floats, Ints
 from ggen.compiled import inlined, kernel, variable
 from ggen.simd import (
@@ -18,6 +20,7 @@ from ggen.simd import (
 # Where each layer is in the table. A GRU has two for each of its layers, and an MLP two in all.
 EMBED, STOP, ROW_MLP, GRAPH_GRU = 0, 1, 2, 4
 TOKENS, ENTRY_MLP = -3, -2
+NO_GRADS = np.empty(0, np.float32)
 
 
 class Layers(NamedTuple):
@@ -30,9 +33,9 @@ class Layers(NamedTuple):
     """[layers, 4]: inputs, outputs, and the layer's start in `weights` and in `transposed`."""
     weights: Floats
     transposed: Floats
-    """Each layer as [outputs, inputs padded to 16]. Empty unless gradients are wanted."""
+    """Each layer as [outputs, inputs padded to 16], for the backward pass."""
     grads: Floats
-    """Laid out as the weights. Empty unless gradients are wanted."""
+    """Laid out as the weights, or `NO_GRADS`."""
 
 
 class Dense(NamedTuple):

@@ -24,7 +24,7 @@ def grow(
     """
     lanes, classes, entries = len(space.graph_state), space.classes, drawn.shape[1] - 1
     inputs, states = gru.inputs_and_outputs(space.graph, lanes)
-    head, has_edge_gru = space.row_head, len(space.edge.gates) > 0
+    head, has_edge_gru = space.row_head, space.has_edge_gru
     out = head.out[:, : head.out.shape[1] if has_edge_gru else padded(classes * entries)]
     for first in range(0, len(rows), lanes):
         used = min(lanes, len(rows) - first)

@@ -94,7 +94,7 @@ def _learn_rows(layers: Layers, space: Workspace, group: Ints, rows: Array, loss
     fill(inputs, 0)
     for lane, slot in enumerate(group):
         add_row(inputs, lane, 1, states, slot)
-    has_edge_gru, longest = len(space.edge.gates) > 0, _longest(rows, group)
+    has_edge_gru, longest = space.has_edge_gru, _longest(rows, group)
     out = head.out[:, : head.out.shape[1] if has_edge_gru else padded(classes * longest)]
     dense.apply_mlp(layers, variable(ROW_MLP), inputs, head.middle, out)
     if has_edge_gru:

@@ -1,86 +1,89 @@
 """Where each weight of the torch network lies among the kernels' dense layers."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from torch import Tensor, nn
 
-from ggen.arrays import Floats, Ints, offsets
+from ggen.arrays import Floats, Ints, NamedArrays, offsets
 from ggen.simd import ROWS, aligned, padded
+from ggen.weights import require_shapes
 from ggen_plugins.graphrnn.fused.gru import INPUT_GATES, STATE_GATES
-from ggen_plugins.graphrnn.network import DependentEntries, Network
+from ggen_plugins.graphrnn.options import Architecture
 
 
 class Packing:
-    def __init__(self, network: Network) -> None:
-        self._parameters = list(network.parameters())
-        bounds = 1 + offsets([parameter.numel() for parameter in self._parameters])
-        # The layout is found by laying out the weights' numbers, from 1. Padding gets 0.
-        self._numbers: dict[Tensor, Ints] = {
-            parameter: first + np.arange(parameter.numel()).reshape(parameter.shape)
-            for parameter, first in zip(self._parameters, bounds, strict=False)
-        }
-        layers = list(self._layers(network))
+    """The layout is found by laying out the weights' serial numbers, with 0 for padding."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        self.architecture = own = architecture
+        # A GRU's inputs share the memory of its states.
+        self.state_size = padded(max(own.embedding, own.hidden))
+        self.edge_state_size = padded(max(own.edge_embedding, own.edge_hidden)) * own.edge_gru
+        self._numbers: dict[str, Ints] = {}
+        self._count = 0
+        layers = list(self._layers())
         self._sources = np.concatenate([layer.ravel() for layer in layers])
         inputs, outputs = (np.array([layer.shape for layer in layers]) - (1, 0)).T
         starts = offsets((1 + inputs) * outputs)
         transposed_starts = offsets(np.array([padded(each) for each in inputs]) * outputs)
         self.table = np.column_stack([inputs, outputs, starts[:-1], transposed_starts[:-1]])
-        self.transposed_size = int(transposed_starts[-1])
+        self.size, self.transposed_size = int(starts[-1]), int(transposed_starts[-1])
 
-    def pack(self) -> Floats:
-        """The network's present weights, as `Layers.weights`."""
-        flat = nn.utils.parameters_to_vector(self._parameters).detach().numpy()
-        packed = aligned(len(self._sources))
-        packed[:] = np.append(0, flat)[self._sources]
+    def pack(self, weights: NamedArrays) -> Floats:
+        """From the torch network's named weights to `Layers.weights`."""
+        require_shapes(weights, {name: numbers.shape for name, numbers in self._numbers.items()})
+        flat = np.concatenate([[0], *(weights[name].ravel() for name in self._numbers)])
+        packed = aligned(self.size)
+        packed[:] = flat[self._sources]
         return packed
 
-    def unpack(self, packed: Floats) -> list[Floats]:
-        """Weights or gradients, shaped and ordered as the network's parameters."""
-        flat = np.empty(1 + self._sources.max(), np.float32)
+    def unpack(self, packed: Floats) -> dict[str, Floats]:
+        """Weights or their gradients, under the names and in the shapes that torch has."""
+        flat = np.empty(1 + self._count, np.float32)
         flat[self._sources] = packed
-        return [flat[numbers] for numbers in self._numbers.values()]
+        return {name: flat[numbers] for name, numbers in self._numbers.items()}
 
-    def _layers(self, network: Network) -> Iterator[Ints]:
+    def _layers(self) -> Iterator[Ints]:
         """In the order that `dense` names."""
-        head, classes = network.next_row, network.classes
-        size = _state_size(network.gru.stack)
-        embed = self._linear(network.embed)
-        yield _padded(np.vstack([embed[0], _entry_by_entry(embed[1:].T, classes - 1).T]))
-        yield _padded(self._linear(network.stop), inputs=size)
-        first, _, second = head.start if isinstance(head, DependentEntries) else head.logits
-        yield _padded(self._linear(first), inputs=size)
-        if not isinstance(head, DependentEntries):
-            yield _padded(_entry_by_entry(self._linear(second), classes))
-            yield from self._stack(network.gru.stack)
-            return
-        size = _state_size(head.gru.stack)
-        yield _padded(self._linear(second), blocks=range(head.layers), outputs=size)
-        yield from self._stack(network.gru.stack)
-        yield from self._stack(head.gru.stack)
-        yield _padded(np.pad(self._numbers[head.tokens], ((1, 0), (0, 0))))
-        yield _padded(self._linear(head.narrow), inputs=size)
-        yield _padded(self._linear(head.classify))
+        own = self.architecture
+        size, edge_size = self.state_size, self.edge_state_size
+        embed = self._linear("embed", own.width * (own.classes - 1), own.embedding)
+        yield _padded(np.vstack([embed[0], _entry_by_entry(embed[1:].T, own.classes - 1).T]))
+        yield _padded(self._linear("stop", own.hidden, 1), size)
+        mlp = "next_row.start" if own.edge_gru else "next_row.logits"
+        yield _padded(self._linear(f"{mlp}.0", own.hidden, own.embedding), size)
+        if own.edge_gru:
+            start = self._linear(f"{mlp}.2", own.embedding, own.layers * own.edge_hidden)
+            yield _padded(start, outputs=edge_size, blocks=range(own.layers))
+        else:
+            logits = self._linear(f"{mlp}.2", own.embedding, own.classes * own.width)
+            yield _padded(_entry_by_entry(logits, own.classes))
+        yield from self._stack("gru", own.embedding, own.hidden, size)
+        if own.edge_gru:
+            inputs = own.edge_embedding
+            yield from self._stack("next_row.gru", inputs, own.edge_hidden, edge_size)
+            tokens = self._number("next_row.tokens", own.classes + 1, inputs)
+            yield _padded(np.pad(tokens, ((1, 0), (0, 0))))
+            yield _padded(self._linear("next_row.narrow", own.edge_hidden, inputs), edge_size)
+            yield _padded(self._linear("next_row.classify", inputs, own.classes))
 
-    def _stack(self, stack: nn.GRU) -> Iterator[Ints]:
-        size = _state_size(stack)
-        parameters = list(stack.parameters())
-        for layer in range(stack.num_layers):
-            from_input, from_state, input_bias, state_bias = parameters[4 * layer : 4 * layer + 4]
-            reads = size if layer else None
-            yield _padded(self._dense(from_input, input_bias), reads, size, INPUT_GATES)
-            yield _padded(self._dense(from_state, state_bias), size, size, STATE_GATES)
+    def _stack(self, name: str, inputs: int, hidden: int, size: int) -> Iterator[Ints]:
+        for layer in range(self.architecture.layers):
+            for side, gates in (("ih", INPUT_GATES), ("hh", STATE_GATES)):
+                is_first = (layer, side) == (0, "ih")
+                reads = inputs if is_first else hidden
+                dense = self._linear(f"{name}.stack", reads, 3 * hidden, f"_{side}_l{layer}")
+                yield _padded(dense, None if is_first else size, size, gates)
 
-    def _linear(self, linear: nn.Module) -> Ints:
-        return self._dense(*linear.parameters())
+    def _linear(self, name: str, inputs: int, outputs: int, suffix: str = "") -> Ints:
+        bias = self._number(f"{name}.bias{suffix}", outputs)
+        return np.vstack([bias, self._number(f"{name}.weight{suffix}", outputs, inputs).T])
 
-    def _dense(self, weight: Tensor, bias: Tensor) -> Ints:
-        return np.vstack([self._numbers[bias], self._numbers[weight].T])
-
-
-def _state_size(stack: nn.GRU) -> int:
-    """The inputs share the memory of the states."""
-    return padded(max(stack.input_size, stack.hidden_size))
+    def _number(self, name: str, *shape: int) -> Ints:
+        first, self._count = 1 + self._count, self._count + math.prod(shape)
+        self._numbers[name] = np.arange(first, 1 + self._count).reshape(shape)
+        return self._numbers[name]
 
 
 def _entry_by_entry(matrix: Ints, classes: int) -> Ints:

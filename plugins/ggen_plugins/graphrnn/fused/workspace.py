@@ -8,6 +8,7 @@ from ggen.arrays import Floats, Ints
 from ggen.simd import aligned
 from ggen_plugins.graphrnn.fused.dense import ENTRY_MLP, GRAPH_GRU, ROW_MLP, STOP
 from ggen_plugins.graphrnn.fused.gru import Tape, new_tape
+from ggen_plugins.graphrnn.fused.packing import Packing
 
 
 class Head(NamedTuple):
@@ -20,9 +21,9 @@ class Head(NamedTuple):
 
 class Workspace(NamedTuple):
     classes: int
+    has_edge_gru: bool
     graph: Tape
     edge: Tape
-    """Without layers in GraphRNN-S."""
     stop_logits: Floats
     row_head: Head
     """Gives the edge GRU's initial state or, in GraphRNN-S, the logits of a whole row."""
@@ -36,28 +37,32 @@ class Workspace(NamedTuple):
     row_slots: Ints
 
 
-def new_workspace(
-    table: Ints, depth: int, classes: int, lanes: int, nodes: int, entries: int
-) -> Workspace:
-    """Room for `nodes` steps of the graph GRU and `entries` of the edge GRU."""
-    inputs, outputs = table[:, 0].tolist(), table[:, 1].tolist()
-    size, edge_gru = inputs[STOP], GRAPH_GRU + 2 * depth
-    has_edge_gru = len(table) > edge_gru
+def new_workspace(packing: Packing, lanes: int, nodes: int) -> Workspace:
+    """Room for graphs of so many nodes. Sampling keeps no past, and so needs room for one."""
+    own, size, outputs = packing.architecture, packing.state_size, packing.table[:, 1].tolist()
+    entries = min(nodes, own.width) * own.edge_gru
 
     def head(first: int, slots: int) -> Head:
         return Head(*(aligned(slots, outputs[layer]) for layer in (first, first, first + 1)))
 
+    edge_gru = GRAPH_GRU + 2 * own.layers
     return Workspace(
-        classes=classes,
-        graph=new_tape(GRAPH_GRU, depth, size, lanes, nodes),
-        edge=new_tape(
-            edge_gru, depth * has_edge_gru, inputs[ENTRY_MLP] * has_edge_gru, lanes, entries
-        ),
+        classes=own.classes,
+        has_edge_gru=own.edge_gru,
+        graph=new_tape(GRAPH_GRU, own.layers, size, lanes, nodes),
+        edge=new_tape(edge_gru, own.layers, packing.edge_state_size, lanes, entries),
         stop_logits=aligned(lanes * nodes, outputs[STOP]),
         row_head=head(ROW_MLP, lanes),
-        entry_head=head(ENTRY_MLP, lanes * entries * has_edge_gru),
-        graph_state=aligned(lanes, depth * size),
+        entry_head=head(ENTRY_MLP, lanes * entries),
+        graph_state=aligned(lanes, own.layers * size),
         row_inputs=aligned(2, lanes, size),
         nodes=np.empty(lanes * (nodes + 1), np.int64),
         row_slots=np.empty(lanes * nodes, np.int64),
     )
+
+
+def workspace_bytes(packing: Packing, lanes: int, nodes: int) -> int:
+    """Nearly all of it is the two tapes."""
+    own = packing.architecture
+    units = nodes * packing.state_size + min(nodes, own.width) * packing.edge_state_size
+    return 4 * lanes * units * (5 * own.layers + 3)

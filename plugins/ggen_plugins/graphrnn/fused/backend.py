@@ -1,0 +1,42 @@
+"""Training, scoring and sampling on the kernels."""
+
+from functools import partial
+
+from numpy.random import Generator
+
+from ggen.arrays import Floats, Ints, NamedArrays
+from ggen.protocols import Request
+from ggen.training.job import TrainingJob
+from ggen.weights import OnceForTheSame
+from ggen_plugins.graphrnn.fused.grower import FusedGrower
+from ggen_plugins.graphrnn.fused.learner import Learner
+from ggen_plugins.graphrnn.fused.packing import Packing
+from ggen_plugins.graphrnn.options import Architecture
+
+
+class FusedBackend:
+    def __init__(self, architecture: Architecture) -> None:
+        self._packing = Packing(architecture)
+        self._packed = OnceForTheSame(self._packing.pack)
+
+    def step_bytes(self, sizes: Ints, graphs: int) -> float:
+        rows = graphs * float(sizes.mean()) * self._packing.architecture.width
+        return rows + Learner(self._packing).bytes_for(graphs, int(sizes.max()))
+
+    def fit(self, job: TrainingJob) -> NamedArrays:
+        from ggen.training.device import torch_threads
+        from ggen.training.loop import train
+        from ggen_plugins.graphrnn.fused.trainable import FusedNetwork
+
+        with torch_threads(1):
+            trained = train(job, partial(FusedNetwork, self._packing))
+        return self._packing.unpack(trained["packed"])
+
+    def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats:
+        learner = Learner(self._packing)
+        return learner.losses_and_grads(self._packed(weights), sequences, with_grads=False)[0]
+
+    def grower(
+        self, weights: NamedArrays, request: Request, rng: Generator, count: int
+    ) -> FusedGrower:
+        return FusedGrower(self._packing, self._packed(weights), count, request.temperature, rng)
