@@ -79,6 +79,12 @@ def test_a_barely_trained_model_does_not_shrink_its_samples():
     )
 
 
+def test_a_barely_trained_model_is_about_as_sparse_as_its_graphs():
+    stars = [nx.disjoint_union(nx.star_graph(40), nx.path_graph(200))] * 4
+    samples = ggen.fit(stars, model="frontier", steps=2).sample(10, require="none")
+    assert samples.edge_count < 2 * samples.node_count
+
+
 @pytest.mark.parametrize("nodes", [7, 13, 19])
 def test_an_exact_size_keeps_the_shape(shapes, nodes):
     assert sum(map(is_cycle, shapes.sample(100, nodes=nodes, graph_class="cycle"))) >= 95

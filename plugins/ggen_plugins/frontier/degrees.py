@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ggen.arrays import Floats, Ints
 from ggen.compiled import inlined
 
 _EXACT = 24
@@ -14,6 +15,14 @@ STARTS = np.append(np.arange(_EXACT), (_EXACT * 1.12 ** np.arange(170)).astype(n
 def codes_for(max_degree: int) -> int:
     """Enough to give this degree a bucket of its own, and the tail."""
     return int(np.searchsorted(STARTS, max_degree, side="right")) + 1
+
+
+def log_shares(degrees: Ints, codes: int) -> Floats:
+    """How common each code is among these degrees, relative to the commonest."""
+    own = np.searchsorted(STARTS[:codes], degrees, side="right") - 1
+    counts = np.bincount(own, minlength=codes) + 0.1
+    logarithms: Floats = np.log(counts / counts.max(), dtype=np.float32)
+    return logarithms
 
 
 @inlined

@@ -1,7 +1,6 @@
 """`frontier` as ggen's core sees a model."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -9,8 +8,10 @@ from ggen.arrays import Floats, Ints, NamedArrays
 from ggen.facts import Profile
 from ggen.graphs import Graphs
 from ggen.protocols import Codec, Request
+from ggen.seeds import stream
 from ggen.training.job import TrainingJob
 from ggen.weights import OnceForTheSame, require_shapes
+from ggen_plugins.frontier.codec import PLANNED
 from ggen_plugins.frontier.degrees import codes_for
 from ggen_plugins.frontier.drawing import Limits
 from ggen_plugins.frontier.enforcing import enforce
@@ -45,8 +46,11 @@ class Frontier:
         from ggen.training.loop import train
         from ggen_plugins.frontier.network import Network
 
+        rng = stream(job.seed, "degrees")
+        some = job.examples.batch(rng.choice(job.train, 4 * job.options.batch_size), rng)
+        planned = some["nodes"][:, PLANNED]
         with torch_threads(1):
-            learnt = train(job, partial(Network, self.options, self.vocabulary))
+            learnt = train(job, lambda: Network(self.options, self.vocabulary).expecting(planned))
         return {**learnt, _SIZES: job.examples.graphs.sizes}
 
     def sample(

@@ -1,12 +1,15 @@
 """The network: summed embeddings, a few layers, and a softmax over each decision's outcomes."""
 
+from typing import Self
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ggen.arrays import Array, NamedArrays, owners, ranges
+from ggen.arrays import Array, Ints, NamedArrays, owners, ranges
 from ggen.training.gradients import with_gradients
+from ggen_plugins.frontier.degrees import log_shares
 from ggen_plugins.frontier.features import BUCKETS, POINTER
 from ggen_plugins.frontier.fused import losses_and_grads, weight_shapes
 from ggen_plugins.frontier.kernels import Parameters
@@ -36,6 +39,12 @@ class Network(nn.Module):
         self.output_biases = nn.Parameter(torch.zeros(shapes["output_biases"]))
         self.up_to: Tensor
         self.register_buffer("up_to", torch.ones(BUCKETS, BUCKETS).tril(), persistent=False)
+
+    def expecting(self, planned: Ints) -> Self:
+        """Begin with such planned degrees. Even odds would make a young network's graphs dense."""
+        codes = self.vocabulary.degree_codes
+        self.output_biases.data[-codes:] = torch.from_numpy(log_shares(planned, codes))
+        return self
 
     def weights(self) -> tuple[Tensor, ...]:
         """In the order of `kernels.Parameters`."""

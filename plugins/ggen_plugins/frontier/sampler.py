@@ -15,6 +15,8 @@ from ggen_plugins.frontier.replay import Questions
 from ggen_plugins.frontier.state import Vocabulary, new_machine
 
 _BUFFER_NODES = 1 << 16
+_AMPLE_LINKS = 1 << 22
+"""Room that is never written to costs no memory, and spares dense graphs a second draw."""
 _BYTES_FOR_A_NODE = 900
 
 
@@ -73,7 +75,7 @@ class Sampler:
         most_nodes = int(tasks["size"].max()) or max(self.limits.max_nodes, 2 * int(given))
         job = f"Sampling graphs of {most_nodes:,} nodes"
         require_memory(_BYTES_FOR_A_NODE * most_nodes * cores(), job, "Ask for fewer --nodes.")
-        most_links, parts = 4 * most_nodes, []
+        most_links, parts = max(4 * most_nodes, min(64 * most_nodes, _AMPLE_LINKS)), []
         while len(tasks):
             machine = new_machine(self.vocabulary, most_nodes + 1, most_links)
             nodes = np.empty((max(most_nodes, _BUFFER_NODES), 3), np.int32)
