@@ -1,4 +1,4 @@
-"""Array types, and the index arithmetic of ragged arrays."""
+"""Array types, and arithmetic on ragged arrays and their indices."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -30,3 +30,15 @@ def ranges(starts: Ints | int, lengths: Ints) -> Ints:
 def owners(lengths: Ints) -> Ints:
     """The run that each element belongs to: [2, 1] gives [0, 0, 1]."""
     return np.arange(len(lengths)).repeat(lengths)
+
+
+def pair_at(index: Ints) -> tuple[Ints, Ints]:
+    """The pairs (0, 1), (0, 2), (1, 2), (0, 3), ... by their place in that list."""
+    later = ((1 + np.sqrt(1 + 8.0 * index)) // 2).astype(np.int64)
+    return index - later * (later - 1) // 2, later
+
+
+def ratio(above: Array, below: Array) -> Floats:
+    """Zero where there is nothing to divide by."""
+    shape = np.broadcast_shapes(above.shape, below.shape)
+    return np.divide(above, below, out=np.zeros(shape), where=below > 0)

@@ -1,5 +1,7 @@
 """Facts decide which stages fit together: the data has some, each stage needs and gives others."""
 
+from msgspec.structs import replace
+
 from ggen.options import Options
 
 UNDIRECTED = "undirected"
@@ -11,6 +13,8 @@ NODE_LABELS = "node-labels"
 EDGE_LABELS = "edge-labels"
 CLASSES = "classes"
 OF_DATA = (UNDIRECTED, DIRECTED, ACYCLIC, CONNECTED, NODE_LABELS, EDGE_LABELS, CLASSES)
+LABEL_FIELDS = {NODE_LABELS: "node_labels", EDGE_LABELS: "edge_labels", CLASSES: "classes"}
+"""The field of `Graphs`, and of `Profile`, for each kind of label."""
 
 _MEANINGS = {
     UNDIRECTED: "undirected graphs",
@@ -42,6 +46,10 @@ class Profile(Options, frozen=True):
     @property
     def directed(self) -> bool:
         return DIRECTED in self.facts
+
+    def after(self, gives: tuple[str, ...]) -> "Profile":
+        """As the next stage sees it."""
+        return replace(self, facts=self.facts.union(gives))
 
     @property
     def topological(self) -> bool:

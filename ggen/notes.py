@@ -17,11 +17,6 @@ def warn(message: str) -> None:
     logger.warning(message)
 
 
-def counted(number: int, noun: str) -> str:
-    """'1 graph', '1,200 graphs'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def quietly() -> Iterator[None]:
     """Hold back the notes of side work, which would be taken for the main work's."""

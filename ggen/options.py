@@ -1,6 +1,7 @@
 """Options are declared once, as a typed struct; help, parsing and validation derive from it."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
@@ -62,3 +63,11 @@ def by_stage(options: Mapping[str, Any], stages: tuple[str, ...]) -> dict[str, d
             raise unknown("stage", stage, stages)
         grouped[stage].update({key: value} if key else value)
     return grouped
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        settings: dict[str, Any] = msgspec.toml.decode(path.read_text("utf-8-sig"))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise GgenError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    return settings

@@ -5,7 +5,12 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
+from itertools import pairwise
 from typing import TypeVar
+
+import numpy as np
+
+from ggen.arrays import Array
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -52,3 +57,11 @@ def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[R
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process, because threads do not survive a fork."""
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="ggen")
+
+
+def in_spans(work: Callable[[int, int], Result], costs: Array) -> list[Result]:
+    """Call `work(first, last)` on all cores, for runs of items of about equal cost."""
+    running = np.cumsum(costs)
+    shares = np.linspace(0, costs.sum(), 4 * cores() + 1)[1:-1]
+    bounds = sorted({0, *running.searchsorted(shares).tolist(), len(costs)})
+    return in_parallel(lambda span: work(*span), list(pairwise(bounds)))

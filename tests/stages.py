@@ -4,13 +4,13 @@ import numpy as np
 
 from ggen import CodecSpec, OrdererSpec
 from ggen.orderings import Orderings
-from ggen.pipeline.setup import profile_of
+from ggen.pipeline.profiles import profile_of
 from ggen.registry import plugins
 
 
 def assemble(graphs, orderer, codec, **codec_options):
     orderer, codec = plugins().find(OrdererSpec, orderer), plugins().find(CodecSpec, codec)
-    profile = profile_of(graphs, orderer)
+    profile = profile_of(graphs).after(orderer.gives)
     orderings = Orderings(graphs, profile, orderer.build(orderer.options()), orderer.name)
     options = codec.options(**codec_options)
     if codec.settle:

@@ -19,6 +19,7 @@ from ggen import GgenError
 from ggen.store.directory import RunDirectory
 from ggen.training import loop
 from ggen.training.job import Progress
+from ggen.training.optimiser import Optimiser
 from ggen.training.schedule import Schedule
 
 TINY = {"model.hidden": 16, "model.layers": 1}
@@ -209,3 +210,19 @@ def test_a_damaged_run_names_the_cause(cli, damage, cause):
 def test_a_job_too_large_for_memory_is_refused_beforehand():
     with pytest.raises(GgenError, match=r"GB of memory.*--batch-size"):
         ggen.fit([nx.path_graph(50_000)] * 2, model="graphrnn-rnn", codec="full")
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+def test_sampling_and_scoring_on_the_cpu_need_no_torch(model, tmp_path):
+    fit(model, steps=2, out=tmp_path)
+    script = (
+        f"import ggen, sys; model = ggen.load({str(tmp_path)!r}); model.score(model.sample(3));"
+        "assert 'torch' not in sys.modules"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_checkpoint_of_another_network_is_refused():
+    small, large = (Optimiser(torch.nn.Linear(size, 1), weight_decay=0) for size in (2, 3))
+    with pytest.raises(GgenError, match="checkpoint does not fit"):
+        large.restore(small.arrays())

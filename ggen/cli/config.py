@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
-from ggen.errors import GgenError, unknown
+from ggen.errors import unknown
+from ggen.options import read_toml
 
 _FILE_OPTIONS = "ggen.options"
 
@@ -19,10 +19,7 @@ def with_file_options(options: dict[str, Any]) -> dict[str, Any]:
 def _apply(context: click.Context, _: click.Parameter, path: Path | None) -> None:
     if path is None:
         return
-    try:
-        settings = msgspec.toml.decode(path.read_text("utf-8-sig"))
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise GgenError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    settings = read_toml(path)
     flags = {
         name.removeprefix("--").replace("-", "_"): parameter
         for parameter in context.command.params

@@ -8,8 +8,10 @@ import click
 
 from ggen.cli import flags
 from ggen.errors import GgenError
-from ggen.notes import counted, note
+from ggen.facts import LABEL_FIELDS
+from ggen.notes import note
 from ggen.options import by_stage
+from ggen.text import counted, printable
 
 reading_flags = flags.together(
     click.option("--format", help="The format to read, where the suffix does not tell it."),
@@ -24,8 +26,8 @@ _data_flags = flags.together(reading_flags, flags.options, flags.seed, flags.gen
 _LABELS_SHOWN = 8
 
 
-def _reading(given: dict[str, Any]) -> dict[str, Any]:
-    """The values of `_data_flags` as the keywords of `ggen.read`."""
+def reading_keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """The values of the reading flags, `-o` and `--seed` as the keywords of `ggen.read`."""
     return given | {"options": by_stage(given["options"], ("data",))["data"]}
 
 
@@ -36,9 +38,8 @@ def _reading(given: dict[str, Any]) -> dict[str, Any]:
 def inspect(data: str, as_json: bool, **given: Any) -> None:
     """Describe the graphs of a data set, a file or a folder, and how they were read."""
     from ggen.data import summary
-    from ggen.data.source import printable
 
-    found = summary.inspect(data, **_reading(given))
+    found = summary.inspect(data, **reading_keywords(given))
     if as_json:
         for message in found["notes"]:
             note(message)
@@ -65,7 +66,7 @@ def convert(data: str, file: str, to: str | None, lossy: bool, force: bool, **gi
         # Only the format of FILE is in doubt, so that is what --format must mean.
         to, given["format"] = given["format"], None
     check_writable(file, format=to, force=force)
-    graphs = read(data, **_reading(given))
+    graphs = read(data, **reading_keywords(given))
     if not len(graphs):
         raise GgenError(f"{data} holds no graphs to convert.")
     write(graphs, file, format=to, lossy=lossy, force=force)
@@ -84,7 +85,7 @@ def draw(data: tuple[str, ...], out: str, count: int, force: bool, **given: Any)
     from ggen.report import pictures
 
     pictures.check_drawable(out, force)
-    sets = {name: read(name, **_reading(given)) for name in data}
+    sets = {name: read(name, **reading_keywords(given)) for name in data}
     pictures.draw(sets, out, count=count, seed=given["seed"], force=force)
     note(f"Wrote {out}.")
 
@@ -115,7 +116,7 @@ def _summary_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "connected", f"{found['connected_graphs']:,} of {count:,}" + ", weakly" * directed
     cycle = f"; {found['cycle']}" if found["cycle"] else ""
     yield "acyclic", f"{found['acyclic_graphs']:,} of {count:,}{cycle}"
-    for key in ("node_labels", "edge_labels", "classes"):
+    for key in LABEL_FIELDS.values():
         yield key.replace("_", " "), _labels(found[key])
     yield (
         "duplicates",

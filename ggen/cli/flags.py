@@ -1,4 +1,4 @@
-"""Flags that several commands share."""
+"""Flags and output that several commands share."""
 
 import logging
 from collections.abc import Callable
@@ -11,6 +11,7 @@ import msgspec
 from ggen.notes import logger
 from ggen.registry import plugins
 
+INTERRUPTED_STATUS = 130
 Command: TypeAlias = Callable[..., Any]
 Flag: TypeAlias = Callable[[Command], Command]
 

@@ -11,12 +11,11 @@ import click
 import ggen
 from ggen.cli import flags
 from ggen.cli.config import config_flag, with_file_options
-from ggen.cli.data import reading_flags
+from ggen.cli.data import reading_flags, reading_keywords
 from ggen.cli.evaluation import scoring_flags
 from ggen.notes import note, warn
 
 _FOLDER = click.Path(path_type=Path)
-_INTERRUPTED_STATUS = 130
 
 training_flags = flags.together(
     click.option("--data", metavar="DATA", help="A data set's name, a file or a folder."),
@@ -110,13 +109,11 @@ def sample(directory: Path, out: str, **arguments: Any) -> None:
 @flags.seed
 @flags.as_json
 @flags.general
-def score(directory: Path, data: str, options: dict[str, Any], as_json: bool, **rest: Any) -> None:
+def score(directory: Path, data: str, orders: int, as_json: bool, **given: Any) -> None:
     """Bound each graph's negative log-likelihood from above. Odd graphs score high."""
-    from ggen.options import by_stage
-
-    model, orders = ggen.load(directory), rest.pop("orders")
-    graphs = model.read(data, options=by_stage(options, ("data",))["data"], **rest)
-    bounds = model.score(graphs, orders=orders, seed=rest["seed"])
+    model = ggen.load(directory)
+    graphs = model.read(data, **reading_keywords(given))
+    bounds = model.score(graphs, orders=orders, seed=given["seed"])
     per_node = bounds / graphs.sizes.clip(min=1)
     if as_json:
         meaning = "upper bound: the mean over sampled orders of the sequence's loss, in nats"
@@ -137,7 +134,7 @@ def _reporting_interrupt(out: Path) -> Iterator[None]:
         yield
     except Interrupted:
         warn(f"Interrupted. The model in {out} is usable; add --resume --out {out} to finish it.")
-        raise click.exceptions.Exit(_INTERRUPTED_STATUS) from None
+        raise click.exceptions.Exit(flags.INTERRUPTED_STATUS) from None
 
 
 COMMANDS = (run, fit, sample, score)

@@ -1,6 +1,5 @@
 """The command that runs studies."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,8 @@ import click
 import ggen
 from ggen.cli import flags
 from ggen.errors import GgenError
-from ggen.notes import counted, note, warn
-
-_INTERRUPTED_STATUS = 130
+from ggen.notes import note, warn
+from ggen.text import counted, print_text
 
 
 @click.command()
@@ -41,12 +39,11 @@ def bench(study: str, out: Path | None, as_json: bool, **arguments: Any) -> None
         result = ggen.bench(study, out, **arguments)
     except KeyboardInterrupt:
         warn("Interrupted. Finished cells are kept; repeat the command to run the others.")
-        raise click.exceptions.Exit(_INTERRUPTED_STATUS) from None
+        raise click.exceptions.Exit(flags.INTERRUPTED_STATUS) from None
     if as_json:
         flags.print_json({"cells": result.cells, "rows": result.rows})
     else:
-        encoding = sys.stdout.encoding or "utf-8"
-        click.echo(str(result).encode(encoding, "replace").decode(encoding))
+        print_text(str(result))
     if arguments["dry_run"]:
         note(result.summary())
     if failed := result.cells["failed"]:

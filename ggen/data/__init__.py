@@ -9,7 +9,8 @@ from ggen.data.draft import Direction, Draft
 from ggen.data.export import to_numpy, to_pyg, to_scipy
 from ggen.data.options import DataOptions
 from ggen.data.plain import PlainGraph, plain_graphs
-from ggen.data.reading import read, read_splits, resolved_options
+from ggen.data.planning import resolved_options
+from ggen.data.reading import read, read_splits
 from ggen.data.source import Source
 from ggen.data.target import Target
 from ggen.data.writing import check_writable, write, write_batches

@@ -9,8 +9,9 @@ import numpy as np
 
 from ggen.arrays import offsets
 from ggen.data.draft import WEIGHTS_NOTE, Direction, Draft
-from ggen.data.source import Source, quoted
+from ggen.data.source import Source
 from ggen.graphs import Labels
+from ggen.text import quoted
 
 Attributes: TypeAlias = Mapping[str, Any]
 

@@ -9,7 +9,7 @@ import numpy as np
 from ggen.arrays import Ints, offsets, owners, ranges
 from ggen.data.source import Source
 from ggen.graphs import Graphs
-from ggen.notes import counted
+from ggen.text import counted
 
 _TRIES_PER_SUBGRAPH = 100
 _STEPS_PER_NODE = 50

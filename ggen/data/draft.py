@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ggen.arrays import Array, Bools, Ints
+from ggen.arrays import Array, Bools, Ints, offsets
 from ggen.graphs import Graphs, Labels
 
 WEIGHTS_NOTE = "Edge weights are ignored."
@@ -47,6 +47,23 @@ class Draft:
     """The edges that the file marks as undirected, in graphs that are otherwise directed."""
     place: Callable[[], str] | None = None
     """Says where in the input the first graph is, should a message need that."""
+
+    @classmethod
+    def concatenate(cls, drafts: Sequence["Draft"]) -> "Draft":
+        """Of drafts with one direction, and without names or edges marked `two_way`."""
+        if len(drafts) == 1:
+            return drafts[0]
+        nodes, edges = [int(d.sizes.sum()) for d in drafts], [len(d.sources) for d in drafts]
+        shift = offsets(nodes)[:-1].repeat(edges)
+        return cls(
+            np.concatenate([draft.sizes for draft in drafts]),
+            np.concatenate([draft.sources for draft in drafts], dtype=np.int64) + shift,
+            np.concatenate([draft.targets for draft in drafts], dtype=np.int64) + shift,
+            drafts[0].direction,
+            Labels.concatenate([draft.node_labels for draft in drafts], nodes),
+            Labels.concatenate([draft.edge_labels for draft in drafts], edges),
+            Labels.concatenate([d.classes for d in drafts], [len(d.sizes) for d in drafts]),
+        )
 
     @cached_property
     def is_symmetric(self) -> bool:

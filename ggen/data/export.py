@@ -1,6 +1,7 @@
 """Graphs as the objects of other libraries. For networkx, iterate over what `read` returns."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def to_scipy(graphs: object) -> "list[csr_array[np.int64]]":
 
 def to_numpy(graphs: object) -> list[Array]:
     """One dense adjacency matrix for each graph."""
-    return [dense(one, np.int64) for one in one_by_one(read(graphs))]
+    return list(dense_matrices(read(graphs), np.int64))
 
 
 def to_pyg(graphs: object) -> list[Any]:
@@ -59,8 +60,12 @@ def one_by_one(graphs: Graphs) -> Iterator[Graphs]:
     return (graphs.take([index]) for index in range(len(graphs)))
 
 
-def dense(graph: Graphs, dtype: type[np.generic]) -> Array:
-    """The adjacency matrix of a batch of one."""
-    matrix = np.zeros((graph.node_count, graph.node_count), dtype)
-    matrix[graph.sources, graph.indices] = 1
-    return matrix
+def dense_matrices(graphs: Graphs, dtype: type[np.generic]) -> Iterator[Array]:
+    """The adjacency matrices, made as they are asked for."""
+    own, sources = graphs.local_numbers, graphs.sources
+    places = own[sources] * graphs.sizes[graphs.graph_of_node[sources]] + own[graphs.indices]
+    bounds = pairwise(graphs.indptr[graphs.node_ptr].tolist())
+    for size, (first, last) in zip(graphs.sizes.tolist(), bounds, strict=True):
+        matrix = np.zeros(size * size, dtype)
+        matrix[places[first:last]] = 1
+        yield matrix.reshape(size, size)

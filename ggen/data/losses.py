@@ -62,7 +62,7 @@ class Losses:
             directions.add(batch.directed)
             if len(directions) > 1:
                 raise GgenError("Directed and undirected graphs cannot be in one set.")
-            all_mutual = all_mutual and batch.directed and _is_mutual(batch)
+            all_mutual = all_mutual and batch.directed and batch.has_the_edges_of(batch.reversed)
             lost = uses(batch) & ~holds
             self._record(lost)
             yield _without(batch, lost)
@@ -90,19 +90,11 @@ def _in_words(features: Holds) -> str:
     return " or ".join(words for feature, words in _WORDS.items() if feature in features)
 
 
-def _is_mutual(graphs: Graphs) -> bool:
-    turned = graphs.reversed
-    return np.array_equal(graphs.indptr, turned.indptr) and np.array_equal(
-        graphs.indices, turned.indices
-    )
-
-
 def _without(graphs: Graphs, lost: Holds) -> Graphs:
     """Isolated nodes stay, since a format that cannot hold them has nowhere to write them."""
     if not lost:
         return graphs
-    dropped: dict[str, Any] = {field: None for feature, field in _FIELDS.items() if feature in lost}
-    graphs = replace(graphs, **dropped)
+    graphs = graphs.without(*(field for feature, field in _FIELDS.items() if feature in lost))
     if Holds.EMPTY_GRAPHS in lost:
         graphs = graphs.take(np.flatnonzero(graphs.sizes))
     if Holds.UNDIRECTED in lost:

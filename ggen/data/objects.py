@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -26,11 +26,11 @@ def parts_of(value: object, source: Source) -> dict[str, list[Piece]]:
         if others := [str(key) for key in value if key not in SPLIT_NAMES]:
             source.note(f"Left out, as no part of a split: {', '.join(others[:5])}.")
         return {
-            SPLIT_NAMES[key]: list(_counted(_pieces(part, source), source))
+            SPLIT_NAMES[key]: _gathered(part, source)
             for key, part in value.items()
             if key in SPLIT_NAMES and part is not None
         }
-    return {"train": list(_counted(_pieces(value, source), source))}
+    return {"train": _gathered(value, source)}
 
 
 def matrix_draft(matrix: Any, source: Source) -> Draft:
@@ -50,7 +50,8 @@ def matrix_draft(matrix: Any, source: Source) -> Draft:
         dense = np.asarray(matrix)
         if dense.dtype.kind not in "biuf":
             raise source.error(f"an adjacency matrix holds numbers, not {dense.dtype}")
-        places = dense.nonzero()
+        # Several times quicker than `dense.nonzero()`.
+        places = np.unravel_index(np.flatnonzero(dense != 0), shape)
         values = dense[places]
     if np.isnan(values).any():
         raise source.error("the matrix holds NaN. Write 0 where there is no edge")
@@ -60,6 +61,19 @@ def matrix_draft(matrix: Any, source: Source) -> Draft:
     *stack, rows, columns = (place[present].astype(np.int64) for place in places)
     first = stack[0] * size if stack else 0
     return Draft(np.full(count, size), rows + first, columns + first, Direction.MATRIX)
+
+
+def _gathered(value: object, source: Source) -> list[Piece]:
+    """Runs of matrices become one draft, as finishing a draft costs more than a small graph."""
+    pieces: list[Piece] = []
+    for are_matrices, run in groupby(_counted(_pieces(value, source), source), _is_matrix):
+        alike = list(run)
+        pieces += [Draft.concatenate(cast("list[Draft]", alike))] if are_matrices else alike
+    return pieces
+
+
+def _is_matrix(piece: Piece) -> bool:
+    return isinstance(piece, Draft) and piece.direction is Direction.MATRIX and piece.names is None
 
 
 def _counted(pieces: Iterable[Piece], source: Source) -> Iterator[Piece]:

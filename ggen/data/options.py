@@ -4,11 +4,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from ggen.facts import LABEL_FIELDS
 from ggen.options import Options
 
 NONE = "none"
 """As the name of an attribute: read no labels of this kind."""
-LABEL_OPTIONS = {"node_label": "node_labels", "edge_label": "edge_labels", "graph_class": "classes"}
+LABEL_OPTIONS = dict(
+    zip(("node_label", "edge_label", "graph_class"), LABEL_FIELDS.values(), strict=True)
+)
 """The field of `Graphs` that each option fills. An option's name is also its default attribute."""
 
 

@@ -12,7 +12,7 @@ from ggen.data.draft import Direction, Draft
 from ggen.data.options import LABEL_OPTIONS
 from ggen.data.source import Source
 from ggen.graphs import Graphs, Labels
-from ggen.notes import counted
+from ggen.text import counted
 from ggen.threads import in_parallel
 
 Piece: TypeAlias = Draft | Graphs

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import BinaryIO
 from ggen.data import limits
 from ggen.data.options import NONE, DataOptions
 from ggen.errors import GgenError
+from ggen.text import printable, quoted
 
 _GZIP_START = b"\x1f\x8b"
 # In order of preference: text that is valid UTF-8 was hardly ever meant as Windows-1252.
@@ -158,19 +159,3 @@ class Source:
         if match.encoding == "cp1252":
             self.note("Read as Windows-1252; --encoding names another encoding.")
         return str(match)
-
-
-def printable(text: str) -> str:
-    """With control characters spelt out, so that users' text cannot drive a terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-
-
-def quoted(value: object) -> str:
-    """A user's value in a message: in quotes, and cut if it is long."""
-    text = str(value)
-    return f"'{text if len(text) <= 60 else text[:57] + '...'}'"
-
-
-def listed(values: Sequence[object], most: int = 10) -> str:
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(quoted, values[:most])) + more

@@ -38,8 +38,7 @@ def inspect(
     reading = load(source, format, directed, encoding, options, seed)
     graphs, rng = reading.splits.merged(), seeds.stream(seed, "inspect")
     splits = {name: len(part) for name, part in reading.splits._asdict().items() if part}
-    in_degrees = np.bincount(graphs.indices, minlength=graphs.node_count)
-    degrees = graphs.degrees + in_degrees if graphs.directed else graphs.degrees
+    degrees = graphs.degrees + graphs.in_degrees if graphs.directed else graphs.degrees
     acyclic = structure.is_acyclic(graphs)
     labels = (graphs.node_labels, graphs.edge_labels and graphs.edges()[2], graphs.classes)
     return {
@@ -84,7 +83,7 @@ def _counts(labels: Labels | None) -> dict[str, Any] | None:
 
 def _sample(graphs: Graphs, items: int, largest: int, rng: Generator) -> Graphs:
     """Random graphs, up to `items` in all or else just one, leaving out any above `largest`."""
-    costs = 1 + graphs.sizes + np.diff(graphs.indptr[graphs.node_ptr])
+    costs = 1 + graphs.sizes + graphs.entry_counts
     order = rng.permutation(np.flatnonzero(costs <= largest))
     return graphs.take(order[: max(1, np.count_nonzero(costs[order].cumsum() <= items))])
 

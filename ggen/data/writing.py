@@ -2,10 +2,7 @@
 
 import os
 import re
-import secrets
-import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,7 +15,7 @@ from ggen.data.losses import Losses, uses
 from ggen.data.reading import read
 from ggen.data.target import Target
 from ggen.errors import GgenError, unknown
-from ggen.files import refuse_existing
+from ggen.files import refuse_existing, replacing_folder
 from ggen.graphs import Graphs
 from ggen.registry import plugins
 from ggen.specs import FormatSpec
@@ -59,10 +56,10 @@ def write_batches(
     losses = Losses(spec, place, lossy)
     portions = chain.from_iterable(map(_portions, batches))
     if spec.members:
-        with _replacing_folder(place) as staged:
+        with replacing_folder(place) as staged:
             _write_one(losses.reduce(portions), spec, place, staged)
     elif _is_folder(path):
-        with _replacing_folder(place) as staged:
+        with replacing_folder(place) as staged:
             singles = chain.from_iterable(map(one_by_one, losses.reduce(portions)))
             for number, graph in enumerate(singles, 1):
                 _write_one([graph], spec, place, staged / _member_name(f"{number:06}", spec))
@@ -130,20 +127,3 @@ def _write_one(batches: Iterable[Graphs], spec: FormatSpec[Any], path: Path, sta
     writer = spec.build(spec.options()).write
     assert writer is not None
     writer(chain(first, remaining), Target(path, used, staged))
-
-
-@contextmanager
-def _replacing_folder(path: Path) -> Iterator[Path]:
-    """An empty folder that takes the place of `path` once the block has ended without an error."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
-    old = draft.with_suffix(".old")
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        if target.exists():
-            target.rename(old)
-        draft.rename(target)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-    shutil.rmtree(old, ignore_errors=True)

@@ -78,6 +78,13 @@ class Evaluation:
 
         return table_text({"generated": self})
 
+    def remarks(self) -> list[str]:
+        """What belongs below a table of these scores."""
+        settings = (score.settings for score in self.metrics.values())
+        meanings = dict.fromkeys(each["meaning"] for each in settings if "meaning" in each)
+        left_out = (f"Left out {metric}: {reason}." for metric, reason in self.left_out.items())
+        return [*meanings, *left_out, *self.warnings]
+
     def to_dict(self) -> dict[str, Any]:
         """Everything but the descriptions, as strict JSON holds it."""
         stored = {name: value for name, value in vars(self).items() if name != "descriptions"}

@@ -16,10 +16,11 @@ from ggen.evaluation.selection import Metric, Selection, metric_names
 from ggen.evaluation.trial import Trial, distance_of
 from ggen.facts import DIRECTED, meaning
 from ggen.graphs import Graphs, Splits
-from ggen.notes import counted, note, warn
+from ggen.notes import note, warn
 from ggen.options import by_stage
-from ggen.seeds import stream
+from ggen.seeds import require_valid, stream
 from ggen.specs import CheckSpec, MetricSpec
+from ggen.text import counted
 
 ENOUGH_GRAPHS = 100
 _MEDIANS = 10
@@ -47,7 +48,7 @@ class Scorer:
     ) -> None:
         if permutations < 0:
             raise GgenError(f"The number of permutations must be 0 or more, not {permutations}.")
-        stream(seed, "evaluation")
+        require_valid(seed)
         self.seed, self.permutations = int(seed), int(permutations)
         self.reference = _graphs(reference, "reference", seed)
         self.train = None if train is None else self._comparable(train, "training")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 from msgspec.structs import fields
 
@@ -13,16 +13,13 @@ from ggen.graphs import Graphs
 from ggen.graphs.structure import measure_facts
 from ggen.options import Options, by_stage, parse_options
 from ggen.registry import plugins
-from ggen.specs import CheckSpec, MetricOptions, MetricSpec, ProtocolSpec, ScoreSpec
-from ggen.specs.metrics import TRAINING_GRAPHS
-
-AnyMetric: TypeAlias = MetricSpec[Any] | CheckSpec[Any] | ScoreSpec[Any]
-_KINDS: tuple[type[AnyMetric], ...] = (MetricSpec, CheckSpec, ScoreSpec)
+from ggen.specs import MetricOptions, MetricSpec, ProtocolSpec
+from ggen.specs.metrics import METRIC_KINDS, TRAINING_GRAPHS, AnyMetric
 
 
 def metric_names() -> tuple[str, ...]:
     """Every name that `--metric` takes. Each is also a stage for `-o`."""
-    return tuple(spec.name for kind in _KINDS for spec in plugins().all(kind))
+    return tuple(spec.name for kind in METRIC_KINDS for spec in plugins().all(kind))
 
 
 def descriptor_names(reference: Graphs) -> list[str]:
@@ -134,4 +131,4 @@ _REMEDIES = {facts.DIRECTED: ", or give --directed if the edges have a direction
 
 
 def _find(name: str) -> AnyMetric:
-    return plugins().find(_KINDS, name)
+    return plugins().find(METRIC_KINDS, name)

@@ -1,13 +1,13 @@
 """Evaluations side by side, as plain text in which no figure is ever cut."""
 
 import shutil
-import sys
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import ceil
 from typing import TypeAlias
 
 from ggen.evaluation.results import Evaluation, Score
+from ggen.text import figure, print_text, printable
 
 _HEADINGS = {
     "score": "Scores",
@@ -23,9 +23,7 @@ _Cells: TypeAlias = dict[tuple[str, str], str]
 
 def print_table(evaluations: Mapping[str, Evaluation], width: int | None = None) -> None:
     """Print a column for each named evaluation, beside the floor. All share one reference."""
-    text = table_text(evaluations, width or shutil.get_terminal_size().columns)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    print_text(table_text(evaluations, width or shutil.get_terminal_size().columns))
 
 
 def table_text(evaluations: Mapping[str, Evaluation], width: int = 80) -> str:
@@ -34,9 +32,9 @@ def table_text(evaluations: Mapping[str, Evaluation], width: int = 80) -> str:
     rows = list(_rows(results))
 
     def column(title: str, cells: _Cells) -> list[str]:
-        return [_printable(title), *(_printable(cells.get(row, "")) for row in rows)]
+        return [printable(title), *(printable(cells.get(row, "")) for row in rows)]
 
-    labels = ["", *(_printable(_LABELS[part].format(name)) for name, part in rows)]
+    labels = ["", *(printable(_LABELS[part].format(name)) for name, part in rows)]
     columns = [
         column(title, cells)
         for name, result in evaluations.items()
@@ -55,7 +53,7 @@ def table_text(evaluations: Mapping[str, Evaluation], width: int = 80) -> str:
             groups.append([])
         groups[-1].append(each)
     tables = ("\n".join(_lines(labels, group + last)) for group in groups)
-    notes = (textwrap.fill(_printable(text), width) for text in _notes(results))
+    notes = (textwrap.fill(printable(text), width) for text in _notes(results))
     return "\n\n".join([textwrap.fill(_title(results), width), *tables, "\n".join(notes)]).rstrip()
 
 
@@ -110,12 +108,7 @@ def _descriptor(score: Score) -> str:
 
 
 def _number(value: float, score: Score) -> str:
-    if score.measure == "share":
-        # Rounding must not claim that all graphs pass, or none.
-        return f"{min(max(value, 0.001), 0.999) if 0 < value < 1 else value:.1%}"
-    if score.measure == "score":
-        return f"{value:.2f}"
-    return f"{value:.1e}" if 1e-12 < abs(value) < 1e-5 else f"{value:z.5f}"
+    return figure(value, score.measure, decimals=5)
 
 
 def _margin(score: Score) -> str:
@@ -142,7 +135,7 @@ def _title(results: Sequence[Evaluation]) -> str:
     generated = " / ".join(dict.fromkeys(f"{result.graphs['generated']:,}" for result in results))
     train = f", {counts['train']:,} training" if "train" in counts else ""
     sets = f"{generated} generated, {counts['reference']:,} reference{train}"
-    return _printable(f"Protocol {results[0].protocol}. Graphs: {sets}.")
+    return printable(f"Protocol {results[0].protocol}. Graphs: {sets}.")
 
 
 def _notes(results: Sequence[Evaluation]) -> Iterator[str]:
@@ -151,13 +144,4 @@ def _notes(results: Sequence[Evaluation]) -> Iterator[str]:
         yield "± is the wider side of the 95% interval."
     if any(score.floor is not None for score in scores):
         yield "The floor is what real graphs score."
-    yield from dict.fromkeys(
-        score.settings["meaning"] for score in scores if "meaning" in score.settings
-    )
-    left_out = (f"Left out {n}: {why}." for result in results for n, why in result.left_out.items())
-    yield from dict.fromkeys([*left_out, *(text for result in results for text in result.warnings)])
-
-
-def _printable(text: str) -> str:
-    """Control characters in a name would otherwise steer the terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    yield from dict.fromkeys(text for result in results for text in result.remarks())

@@ -1,9 +1,9 @@
 """The sets of graphs under comparison, with whatever has been measured on them so far."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,7 +20,7 @@ from ggen.graphs.isomorphism import isomorphism_classes
 from ggen.specs import MetricSpec
 from ggen.specs.metrics import Distance
 
-_LABEL_FIELDS = {facts.NODE_LABELS: "node_labels", facts.EDGE_LABELS: "edge_labels"}
+_LABEL_KINDS = (facts.NODE_LABELS, facts.EDGE_LABELS)
 
 
 class Classes(NamedTuple):
@@ -79,15 +79,16 @@ class Trial:
     def classes(self) -> Classes:
         sets = [self.reference, self.generated] + ([] if self.train is None else [self.train])
         # A generator that drops labels must not thereby make its copies look new.
-        labels = tuple(kind for kind in _LABEL_FIELDS if all(_has(each, kind) for each in sets))
-        classes = isomorphism_classes(Graphs.concatenate([_keeping(s, labels) for s in sets]))
+        labels = tuple(kind for kind in _LABEL_KINDS if all(_has(each, kind) for each in sets))
+        ignored = [facts.LABEL_FIELDS[kind] for kind in _LABEL_KINDS if kind not in labels]
+        classes = isomorphism_classes(Graphs.concatenate([s.without(*ignored) for s in sets]))
         reference, generated, train = np.split(classes, np.cumsum([len(s) for s in sets[:2]]))
         return Classes(reference, generated, None if self.train is None else train, labels)
 
     @property
     def dropped_labels(self) -> list[str]:
         """The kinds of label that the reference graphs have and the generated ones lack."""
-        kinds = (kind for kind, name in _LABEL_FIELDS.items() if getattr(self.reference, name))
+        kinds = (k for k in _LABEL_KINDS if getattr(self.reference, facts.LABEL_FIELDS[k]))
         return [kind for kind in kinds if not _has(self.generated, kind)]
 
 
@@ -99,16 +100,7 @@ def distance_of(metric: Metric) -> Distance:
 def _has(graphs: Graphs, kind: str) -> bool:
     """A set without a single edge cannot lack edge labels."""
     items = graphs.node_count if kind == facts.NODE_LABELS else graphs.edge_count
-    return getattr(graphs, _LABEL_FIELDS[kind]) is not None or not items
-
-
-def _keeping(graphs: Graphs, labels: tuple[str, ...]) -> Graphs:
-    dropped: dict[str, Any] = {
-        name: None
-        for kind, name in _LABEL_FIELDS.items()
-        if kind not in labels and getattr(graphs, name) is not None
-    }
-    return replace(graphs, **dropped) if dropped else graphs
+    return getattr(graphs, facts.LABEL_FIELDS[kind]) is not None or not items
 
 
 def _checked(metric: Metric, description: Description, count: int) -> Description:

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ggen.arrays import Array, Ints, offsets, owners, ranges
+from ggen.arrays import Array, Floats, Ints, offsets, owners, ranges
 from ggen.errors import GgenError
 from ggen.graphs.labels import Labels
-from ggen.notes import counted, warn
+from ggen.notes import warn
+from ggen.text import counted
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -149,15 +150,25 @@ class Graphs:
         """Nodes in each graph."""
         return self.node_ptr[1:] - self.node_ptr[:-1]
 
+    @property
+    def entry_counts(self) -> Ints:
+        """Entries of `indices` in each graph."""
+        return np.diff(self.indptr[self.node_ptr])
+
     @cached_property
     def edge_counts(self) -> Ints:
         """Edges in each graph."""
-        return np.diff(self.indptr[self.node_ptr]) // (1 if self.directed else 2)
+        return self.entry_counts // (1 if self.directed else 2)
 
     @cached_property
     def degrees(self) -> Ints:
         """Each node's degree; in a digraph, its out-degree."""
         return self.indptr[1:] - self.indptr[:-1]
+
+    @property
+    def in_degrees(self) -> Ints:
+        """A new array each time."""
+        return np.bincount(self.indices, minlength=self.node_count)
 
     @cached_property
     def graph_of_node(self) -> Ints:
@@ -173,6 +184,10 @@ class Graphs:
         """Each node's number within its own graph."""
         return ranges(0, self.sizes)
 
+    def totals(self, of_nodes: Array) -> Floats:
+        """For each graph, the sum of its nodes' values."""
+        return np.bincount(self.graph_of_node, of_nodes, len(self)).astype(np.float64)
+
     def node_names(self) -> Array:
         """`names`, or else each node's number in its graph as text."""
         if self.names is not None:
@@ -184,6 +199,12 @@ class Graphs:
         sources = self.sources
         once = slice(None) if self.directed else sources < self.indices
         return sources[once], self.indices[once], _pick(self.edge_labels, once)
+
+    def has_the_edges_of(self, other: Graphs) -> bool:
+        """Between the same node numbers, whatever the labels."""
+        return np.array_equal(self.indptr, other.indptr) and np.array_equal(
+            self.indices, other.indices
+        )
 
     def adjacency(self) -> csr_matrix[np.float64]:
         """The block-diagonal matrix of the whole batch."""
@@ -222,16 +243,22 @@ class Graphs:
             names=None if self.names is None else self.names[order],
         )
 
+    def shuffled(self, rng: np.random.Generator) -> Graphs:
+        """Each graph with its nodes renumbered at random."""
+        return self.reordered(np.lexsort((rng.random(self.node_count), self.graph_of_node)))
+
     @cached_property
     def reversed(self) -> Graphs:
         """Every edge turned round, so that `indices` lists predecessors."""
         return self._rewired(self.indices, self.sources) if self.directed else replace(self)
 
-    @cached_property
+    @property
     def undirected(self) -> Graphs:
         """The underlying undirected graphs. A mutual pair keeps the lesser of its two labels."""
-        if not self.directed:
-            return replace(self)
+        return self._without_directions if self.directed else self
+
+    @cached_property
+    def _without_directions(self) -> Graphs:
         sources, targets, labels = self.edges()
         if labels is not None:
             vocabulary = tuple(sorted(labels.vocabulary))
@@ -239,6 +266,11 @@ class Graphs:
             sources, targets, labels = sources[by_label], targets[by_label], labels[by_label]
         plain = Graphs.from_edges(self.sizes, sources, targets, edge_labels=labels)
         return replace(plain, node_labels=self.node_labels, classes=self.classes, names=self.names)
+
+    def without(self, *fields: str) -> Graphs:
+        """With these of `node_labels`, `edge_labels`, `classes` and `names` left out."""
+        dropped: dict[str, Any] = {name: None for name in fields if getattr(self, name) is not None}
+        return replace(self, **dropped) if dropped else self
 
     def unlabelled(self) -> Graphs:
         """The structure alone, without labels, classes or names."""

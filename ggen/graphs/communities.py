@@ -1,7 +1,8 @@
-"""Louvain communities, through scikit-network."""
+"""Louvain communities and cores, through scikit-network."""
 
 import numpy as np
 from sknetwork.clustering import Louvain
+from sknetwork.topology import get_core_decomposition
 
 from ggen.arrays import Ints
 from ggen.graphs.batch import Graphs
@@ -26,3 +27,9 @@ def communities(graphs: Graphs) -> Ints:
             known[key] = louvain.fit_predict(adjacency[first:last, first:last])
         member_of[first:last] = first + known[key]
     return member_of
+
+
+def core_numbers(graphs: Graphs) -> Ints:
+    """Of each node, directions ignored."""
+    plain = graphs.undirected
+    return get_core_decomposition(plain.adjacency()) if plain.edge_count else plain.degrees

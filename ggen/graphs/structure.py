@@ -50,7 +50,7 @@ def is_connected(graphs: Graphs) -> Bools:
 
 def layers(graphs: Graphs) -> Ints:
     """Edges on the longest directed path to each node; -1 on or after a cycle."""
-    waiting = np.bincount(graphs.indices, minlength=graphs.node_count)
+    waiting = graphs.in_degrees
     depth = np.zeros(graphs.node_count, np.int64)
     _peel(graphs.indptr, graphs.indices, waiting, depth, np.empty_like(depth))
     depth[waiting > 0] = -1
@@ -96,9 +96,7 @@ def measure_facts(graphs: Graphs) -> frozenset[str]:
         facts.TRIANGULAR: not graphs.directed,
         facts.ACYCLIC: graphs.directed and is_acyclic(graphs).all(),
         facts.CONNECTED: is_connected(graphs).all(),
-        facts.NODE_LABELS: graphs.node_labels is not None,
-        facts.EDGE_LABELS: graphs.edge_labels is not None,
-        facts.CLASSES: graphs.classes is not None,
+        **{fact: getattr(graphs, name) is not None for fact, name in facts.LABEL_FIELDS.items()},
     }
     return frozenset(fact for fact, holds in measured.items() if holds)
 

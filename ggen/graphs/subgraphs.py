@@ -1,4 +1,4 @@
-"""Counts of triangles, 4-cliques and 4-cycles in undirected graphs.
+"""Counts of wedges, triangles, 4-cliques and 4-cycles in undirected graphs.
 
 Nodes are ranked by degree and each subgraph is found from one end of the ranking (Chiba and
 Nishizeki, 1985), so a hub costs no more than its edges.
@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggen.arrays import Array, Floats, Ints
+from ggen.arrays import Array, Floats, Ints, ratio
 from ggen.compiled import compiled, inlined
-from ggen.graphs import Graphs
-from ggen_plugins.metrics.summaries import in_spans, once_for_each_batch
+from ggen.graphs.batch import Graphs
+from ggen.graphs.sharing import once_for_each_batch
+from ggen.threads import in_spans
 
 EDGE_KINDS = 3
 
@@ -50,6 +51,21 @@ def count_cliques(graphs: Graphs, entry_kinds: Array) -> Cliques:
 @once_for_each_batch
 def cliques(graphs: Graphs) -> Cliques:
     return count_cliques(graphs, np.zeros(len(graphs.indices), np.int8))
+
+
+def wedges(graphs: Graphs) -> Ints:
+    """Paths of two edges through each node."""
+    return graphs.degrees * (graphs.degrees - 1) // 2
+
+
+def triangles(graphs: Graphs) -> Floats:
+    """In each graph."""
+    return graphs.totals(cliques(graphs).at_nodes) / 3
+
+
+def transitivity(graphs: Graphs) -> Floats:
+    """The share of each graph's wedges that close a triangle; 0 if there are none."""
+    return ratio(3 * triangles(graphs), graphs.totals(wedges(graphs)))
 
 
 def cycles_and_walks(graphs: Graphs) -> Floats:

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ggen.graphs import Graphs
 from ggen.options import parse_options
 from ggen.orderings import Examples, Orderings
-from ggen.pipeline.setup import Setup, profile_of
+from ggen.pipeline.setup import Setup
 from ggen.plan import Plan
 from ggen.protocols import Model
 from ggen.seeds import stream
@@ -20,15 +19,15 @@ from ggen.training.job import TrainingJob
 class Assembly:
     """The stages of a model's plan, with every option settled."""
 
-    def __init__(self, setup: Setup, plan: Plan, graphs: Graphs) -> None:
+    def __init__(self, setup: Setup, plan: Plan) -> None:
         orderer, codec, model = plan.orderer, plan.codec, plan.generator
         assert orderer and codec and isinstance(model, ModelSpec)
-        self.plan, self._setup = plan, setup
-        self.profile = profile_of(graphs, orderer)
+        self._setup, self.profile = setup, setup.profile.after(orderer.gives)
         orderer_options = parse_options(orderer.options(), setup.options["orderer"], "orderer")
-        codec_options = parse_options(codec.options(), setup.options["codec"], "codec")
-        model_options = parse_options(model.options(), setup.options["model"], "model")
-        orderings = Orderings(graphs, self.profile, orderer.build(orderer_options), orderer.name)
+        codec_options, model_options = setup.stage_options["codec"], setup.stage_options["model"]
+        orderings = Orderings(
+            setup.learnt, self.profile, orderer.build(orderer_options), orderer.name
+        )
         if codec.settle:
             codec_options = codec.settle(codec_options, orderings, stream(setup.seed, "codec"))
         if model.settle:

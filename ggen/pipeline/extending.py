@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from ggen.arrays import Ints, ranges
-from ggen.data.reading import load
 from ggen.errors import GgenError, unknown
 from ggen.facts import Profile
 from ggen.graphs import Graphs
 from ggen.graphs.labels import MISSING
 from ggen.graphs.structure import describe_cycle, is_acyclic, parts_pass
 from ggen.notes import warn
+from ggen.pipeline.profiles import read_for
 from ggen.protocols import Requirement
 
 
 def partial_graphs(
     source: Any, profile: Profile, nodes: tuple[int, int] | None, require: Sequence[Requirement]
 ) -> Graphs:
-    graphs = load(source, assume_directed=profile.directed).tell().merged()
+    graphs = read_for(profile, source)
     if not len(graphs) or not graphs.sizes.all():
         raise GgenError("There is nothing to extend: a partial graph needs at least one node.")
     if graphs.edge_count and graphs.directed != profile.directed:

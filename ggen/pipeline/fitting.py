@@ -12,16 +12,18 @@ from msgspec.structs import replace
 from ggen.arrays import NamedArrays
 from ggen.compiled import working_clock
 from ggen.errors import GgenError
-from ggen.notes import counted, note
-from ggen.options import parse_options
+from ggen.notes import note
+from ggen.options import Options
 from ggen.pipeline.assembly import Assembly
-from ggen.pipeline.setup import Recipe, Setup, profile_of
+from ggen.pipeline.profiles import profile_of
+from ggen.pipeline.setup import Recipe, Setup
 from ggen.pipeline.trained import Trained
 from ggen.pipeline.trials import choose_orderer, remaining_budget
 from ggen.seeds import stream
 from ggen.specs import BaselineSpec
 from ggen.store.directory import RunDirectory
 from ggen.store.record import Record, Stage, versions
+from ggen.text import counted
 from ggen.training.job import Progress
 
 
@@ -90,7 +92,7 @@ def fit_setup(setup: Setup, directory: RunDirectory | None, resume: bool, force:
     setup.announce()
     if isinstance(setup.generator, BaselineSpec):
         note(f"Stages: baseline {setup.generator.name}, which needs no orderer, codec or budget.")
-        trained = fit_baseline(setup, setup.generator, setup.options["model"])
+        trained = fit_baseline(setup, setup.generator, setup.stage_options["model"])
     else:
         trained = _fit_model(setup, directory, checkpoint)
     if directory:
@@ -100,8 +102,7 @@ def fit_setup(setup: Setup, directory: RunDirectory | None, resume: bool, force:
     return trained
 
 
-def fit_baseline(setup: Setup, spec: BaselineSpec[Any], values: Mapping[str, Any]) -> Trained:
-    options = parse_options(spec.options(), values, "model")
+def fit_baseline(setup: Setup, spec: BaselineSpec[Any], options: Options) -> Trained:
     graphs = setup.learnable_part(setup.seen_graphs(), spec)
     profile = profile_of(graphs)
     baseline = spec.build(options, profile)
@@ -120,15 +121,14 @@ def _fit_model(
     from ggen.training.device import find_device
 
     find_device(setup.training.device)
-    graphs = setup.learnable_part(setup.graphs.take(setup.split.train + setup.split.val))
     if checkpoint:
         stored = checkpoint[0]
         name = stored.orderer and stored.orderer.name
         plan = next(plan for plan in setup.plans if plan.orderer and plan.orderer.name == name)
-        assembly, trials, progress = Assembly(setup, plan, graphs), stored.trials, stored.progress
+        assembly, trials, progress = Assembly(setup, plan), stored.trials, stored.progress
         note(f"Resuming at step {progress.step:,}.")
     else:
-        assembly, trials = choose_orderer(setup, graphs)
+        assembly, trials = choose_orderer(setup)
         progress = Progress(seconds=sum(trial.seconds for trial in trials))
     note(f"Stages: {assembly.describe()}.")
     job = assembly.job(remaining_budget(setup.training, trials))
@@ -145,7 +145,7 @@ def _fit_model(
         job.save = partial(_save_checkpoint, directory, record)
     weights = assembly.model.fit(job)
     progress.finished = progress.finished or not job.interrupted
-    steps = counted(progress.step + sum(trial.steps for trial in trials), "step")
+    steps = counted(record.steps, "step")
     best = f" The best validation loss was {progress.best_loss:.2f}." if progress.best_loss else ""
     note(f"Trained {steps} in {progress.seconds:.1f} s.{best}")
     return Trained(record, weights)

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ggen.arrays import Bools, Floats, NamedArrays, owners
+from ggen.arrays import Bools, Floats, NamedArrays, offsets, owners
 from ggen.errors import GgenError
 from ggen.facts import Profile
 from ggen.graphs import Graphs
 from ggen.graphs.structure import is_acyclic
-from ggen.notes import counted, warn
+from ggen.notes import warn
 from ggen.orderings import Examples, Orderings
 from ggen.protocols import Codec
+from ggen.text import counted
+from ggen.threads import cores
 
 _BATCH_NODES = 8192
 
@@ -40,7 +41,9 @@ def order_bound(
     if possible.any():
         examples = Examples(replace(orderings, graphs=graphs[possible]), codec, rng)
         chosen = np.flatnonzero(examples.fits).repeat(orders)
-        batch_of = examples.graphs.sizes[chosen].cumsum() // _BATCH_NODES
+        # However large the graphs, a batch has enough of them for all cores.
+        shares = examples.graphs.sizes[chosen].clip(max=_BATCH_NODES // cores())
+        batch_of = offsets(shares)[:-1] // _BATCH_NODES
         batches = np.split(chosen, np.flatnonzero(np.diff(batch_of)) + 1) if len(chosen) else []
         losses = np.concatenate([[], *(nll(examples.batch(batch, rng)) for batch in batches)])
         bounds[np.flatnonzero(possible)[examples.fits]] = losses.reshape(-1, orders).mean(axis=1)
@@ -55,12 +58,10 @@ def order_bound(
 def _with_known_labels(graphs: Graphs, profile: Profile) -> tuple[Graphs, Bools]:
     """Keep the labels that the model knows of, and find the graphs that use no others."""
     possible = np.ones(len(graphs), np.bool_)
-    entries = np.diff(graphs.indptr[graphs.node_ptr])
-    for name, counts in (("node_labels", graphs.sizes), ("edge_labels", entries)):
+    for name, counts in (("node_labels", graphs.sizes), ("edge_labels", graphs.entry_counts)):
         vocabulary, labels = getattr(profile, name), getattr(graphs, name)
         if not vocabulary:
-            dropped: dict[str, Any] = {name: None}
-            graphs = replace(graphs, **dropped)
+            graphs = graphs.without(name)
         elif labels is not None:
             possible[owners(counts)[labels.codes_in(vocabulary) < 0]] = False
         elif counts.any():

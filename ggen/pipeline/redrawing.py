@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ggen.arrays import Bools, Ints
+from ggen.arrays import Bools, Ints, ranges
 from ggen.errors import GgenError
 from ggen.graphs import Graphs
-from ggen.notes import counted, note, warn
+from ggen.notes import note, warn
 from ggen.protocols import Request
+from ggen.text import counted
 
 _DRAWS_FOR_A_SAMPLE = 25
 _SPARE_NODES = 200_000
 """Beyond that, a small request may draw this many nodes before it gives up."""
+_PATIENCE = 4
 _BATCH_NODES = 400_000
 _BATCH_GRAPHS = 8192
 
@@ -40,6 +42,8 @@ class Redrawer:
         self._batch = int(np.clip(_BATCH_NODES // nodes, 1, _BATCH_GRAPHS))
         self._spare_draws = int(np.clip(_SPARE_NODES // nodes, _DRAWS_FOR_A_SAMPLE, 4000))
         self._wanted = " and ".join(requirement.name for requirement in request.require)
+        # Slots take the partial graphs in turn, and a draw can fill any slot of its own kind.
+        self._kinds = 1 if request.extend is None else len(request.extend)
         self.tally = Tally()
 
     def batches(self) -> Iterator[Graphs]:
@@ -56,39 +60,41 @@ class Redrawer:
                 "are raw and may not be. Training for longer usually helps."
             )
 
+    def gathered(self) -> tuple[Graphs, Tally]:
+        return Graphs.concatenate(list(self.batches())), self.tally
+
     def _fill(self, slots: Ints) -> Graphs:
-        """One sample for each slot. A slot stays tied to the partial graph that it extends."""
-        tally, parts, filled = self.tally, [], []
-        missing, copies = slots, 1
-        while len(missing) and self._may_go_on():
-            tried = np.tile(missing, copies)
-            graphs = self._draw_for(tried)
-            passed = np.flatnonzero(self._check(graphs))
-            tally.drawn += len(graphs)
-            tally.rejected += len(graphs) - len(passed)
-            if self._request.extend is None:
-                done, chosen = missing[: len(passed)], passed[: len(missing)]
-            else:
-                done, first = np.unique(tried[passed], return_index=True)
-                chosen = passed[first]
-            if len(chosen) == len(graphs) == len(slots):
-                return graphs
-            parts.append(graphs.take(chosen))
-            filled.append(done)
-            missing = np.setdiff1d(missing, done)
-            wanted = max(
-                math.ceil(len(graphs) / (len(passed) + 0.25)), 2 * copies * (not len(done))
-            )
-            copies = max(1, min(wanted, self._batch // max(len(missing), 1)))
-            if not len(done) and len(graphs) >= self._batch and self._request.extend is not None:
-                break
+        """One sample for each slot, in their order."""
+        found, missing = self._search(slots)
         if len(missing):
             if self._strict:
                 raise self._failure()
-            tally.unchecked += len(missing)
-            parts.append(self._draw_for(missing))
-            filled.append(missing)
+            self.tally.unchecked += len(missing)
+            found.append((missing, self._draw_for(missing)))
+        if len(found) == 1:
+            return found[0][1]
+        filled, parts = zip(*found, strict=True)
         return Graphs.concatenate(parts).take(np.argsort(np.concatenate(filled)))
+
+    def _search(self, missing: Ints) -> tuple[list[tuple[Ints, Graphs]], Ints]:
+        """Slots with graphs that pass, and the slots for which none was found in time."""
+        found: list[tuple[Ints, Graphs]] = []
+        copies, fruitless = 1, 0
+        # One hopeless partial graph must not use up the draws that later batches need.
+        while len(missing) and self._may_go_on() and fruitless < _PATIENCE * self._spare_draws:
+            tried = np.tile(missing, copies)
+            graphs = self._draw_for(tried)
+            passed = np.flatnonzero(self._check(graphs))
+            self.tally.drawn += len(graphs)
+            self.tally.rejected += len(graphs) - len(passed)
+            filled, used = _paired(missing % self._kinds, tried[passed] % self._kinds)
+            chosen = graphs if len(used) == len(graphs) else graphs.take(passed[used])
+            found.append((missing[filled], chosen))
+            missing = np.delete(missing, filled)
+            fruitless = 0 if len(used) else fruitless + len(graphs)
+            wanted = math.ceil(len(graphs) / (len(passed) + 0.25))
+            copies = max(1, min(wanted, self._batch // max(len(missing), 1)))
+        return found, missing
 
     def _may_go_on(self) -> bool:
         accepted = self.tally.drawn - self.tally.rejected
@@ -97,7 +103,7 @@ class Redrawer:
 
     def _draw_for(self, slots: Ints) -> Graphs:
         partial = self._request.extend
-        extend = None if partial is None else partial.take(slots % len(partial))
+        extend = None if partial is None else partial.take(slots % self._kinds)
         graphs = self._draw(replace(self._request, count=len(slots), extend=extend))
         if len(graphs) != len(slots):
             raise GgenError(f"The generator gave {len(graphs)} graphs when asked for {len(slots)}.")
@@ -117,3 +123,15 @@ class Redrawer:
             f"{counted(self._request.count, 'sample')}. Train for longer on graphs that are, "
             "or require less."
         )
+
+
+def _paired(wanted: Ints, offered: Ints) -> tuple[Ints, Ints]:
+    """Places in both that hold equal kinds, first with first. Those in `wanted` ascend."""
+
+    def numbered(kinds: Ints) -> Ints:
+        ranks = np.empty_like(kinds)
+        ranks[kinds.argsort(kind="stable")] = ranges(0, np.unique(kinds, return_counts=True)[1])
+        return kinds << 32 | ranks
+
+    _, places, matches = np.intersect1d(numbered(wanted), numbered(offered), return_indices=True)
+    return np.sort(places), matches[places.argsort()]

@@ -15,7 +15,7 @@ from ggen.options import by_stage
 from ggen.pipeline.fitting import fit_baseline, fit_setup
 from ggen.pipeline.redrawing import Tally
 from ggen.pipeline.requests import Sampling
-from ggen.pipeline.setup import STAGES, Recipe, Setup, profile_of
+from ggen.pipeline.setup import STAGES, Recipe, Setup
 from ggen.pipeline.trained import Trained
 from ggen.plan import Plan
 from ggen.registry import plugins
@@ -80,13 +80,12 @@ def run(
     check_sampling(setup, sampling)
     with nullcontext() if out is None else RunDirectory(out).claimed(force, resume) as directory:
         model = fit_setup(setup, directory, resume, force)
-        redrawer = model.redrawer(sampling, setup.seed)
-        samples = Graphs.concatenate(list(redrawer.batches()))
+        samples, tally = model.redrawer(sampling, setup.seed).gathered()
         if directory:
             write(samples, directory.samples, force=True)
         evaluation = scorer.score(samples)
         baselines = _baselines(setup, model, scorer, count)
-        result = Run(model, samples, redrawer.tally, evaluation, baselines, train, test)
+        result = Run(model, samples, tally, evaluation, baselines, train, test)
         if directory:
             write_json(directory.metrics, result.to_dict())
             result.report(directory.report, force=True)
@@ -117,9 +116,9 @@ def scorer_for(
 
 def check_sampling(setup: Setup, sampling: Sampling) -> None:
     """Refuse before training what the generator could not do after it."""
+    orderer = setup.plans[0].orderer
     with quietly():
-        graphs = setup.learnable_part(setup.seen_graphs())
-        sampling.request(setup.generator, profile_of(graphs, setup.plans[0].orderer))
+        sampling.request(setup.generator, setup.profile.after(orderer.gives if orderer else ()))
 
 
 def _baselines(setup: Setup, model: Trained, scorer: Scorer, count: int) -> dict[str, Evaluation]:
@@ -128,8 +127,7 @@ def _baselines(setup: Setup, model: Trained, scorer: Scorer, count: int) -> dict
         fits = Plan(spec).unmet(model.record.profile.facts) is None
         if spec.beside_runs and fits and spec is not setup.generator:
             with quietly():
-                samples = fit_baseline(setup, spec, {}).sample(
-                    count, require="none", seed=setup.seed
-                )
+                baseline = fit_baseline(setup, spec, spec.options())
+                samples = baseline.sample(count, require="none", seed=setup.seed)
                 evaluations[spec.name] = scorer.score(samples)
     return evaluations

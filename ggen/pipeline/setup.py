@@ -1,36 +1,32 @@
 """Everything that is settled before training, so that a mistake is refused before long work."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from hashlib import sha256
 from os import PathLike
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from ggen import facts
 from ggen.data import read_splits, resolved_options
 from ggen.errors import GgenError
 from ggen.facts import Profile
-from ggen.graphs import Graphs, Labels
+from ggen.graphs import Graphs
 from ggen.graphs.structure import describe_cycle, is_acyclic, measure_facts
-from ggen.notes import counted, note, warn
-from ggen.options import by_stage, parse_options
+from ggen.notes import note, warn
+from ggen.options import Options, by_stage, parse_options
+from ggen.pipeline.profiles import digest_of, profile_of
 from ggen.pipeline.splitting import SplitOptions, make_split
-from ggen.plan import Wishes
+from ggen.plan import Plan, Wishes
 from ggen.seeds import stream
-from ggen.specs import DatasetSpec, ModelSpec, OrdererSpec, TrainingOptions
+from ggen.specs import DatasetSpec, ModelSpec, TrainingOptions
 from ggen.specs.generation import GeneratorSpec
 from ggen.store.record import Data, Split
+from ggen.text import counted
 
 STAGES = ("data", "split", "orderer", "codec", "model", "training")
-_LABEL_FIELDS = {
-    facts.NODE_LABELS: "node_labels",
-    facts.EDGE_LABELS: "edge_labels",
-    facts.CLASSES: "classes",
-}
 
 
 @dataclass(frozen=True)
@@ -75,10 +71,11 @@ class Setup:
         # The test graphs that the data brings come last, and have no say in the plan.
         learnable = self.graphs[: len(self.graphs) - (len(given.test) if given.test else 0)]
         _refuse_empty_graphs(learnable)
-        self.plans = wishes.plans(measure_facts(learnable), partial(_evidence, learnable))
+        plans = wishes.plans(measure_facts(learnable), partial(_evidence, learnable))
+        self.plans = _taking(plans, self.options["orderer"])
         self.generator = self.plans[0].generator
         self.training = self._training_options(recipe, float(given.train.sizes.mean()))
-        self._check_options()
+        self.stage_options = self._parse_stage_options()
         learns = isinstance(self.generator, ModelSpec)
         self.split: Split = make_split(
             given, self.graphs, split_options, hold_out_test, learns, stream(self.seed, "split")
@@ -86,7 +83,7 @@ class Setup:
         self.brings_validation = bool(given.val)
         self.data = Data(
             source=_name_of(source),
-            sha256=_digest(self.graphs),
+            sha256=digest_of(self.graphs),
             graphs=len(self.graphs),
             options={**resolved_options(source, **reading), "directed": self.graphs.directed},
         )
@@ -98,10 +95,19 @@ class Setup:
     def learnable_part(self, graphs: Graphs, generator: GeneratorSpec[Any] | None = None) -> Graphs:
         """Without names, and without the labels that the generator does not learn."""
         learns = (generator or self.generator).learns
-        ignored: dict[str, Any] = {
-            name: None for f, name in _LABEL_FIELDS.items() if f not in learns
-        }
-        return replace(graphs, names=None, **ignored)
+        ignored = (name for fact, name in facts.LABEL_FIELDS.items() if fact not in learns)
+        return graphs.without("names", *ignored)
+
+    @cached_property
+    def learnt(self) -> Graphs:
+        """What the generator is given. For a model: the training graphs, then those to validate."""
+        if not isinstance(self.generator, ModelSpec):
+            return self.learnable_part(self.seen_graphs())
+        return self.learnable_part(self.graphs.take(self.split.train + self.split.val))
+
+    @cached_property
+    def profile(self) -> Profile:
+        return profile_of(self.learnt)
 
     def seen_graphs(self) -> Graphs:
         """The graphs against which novelty and the floor are measured."""
@@ -119,7 +125,7 @@ class Setup:
             note(f"Test graphs with a training twin: {split.test_twins:,} of {len(split.test):,}.")
         ignored = [
             facts.meaning(fact)
-            for fact, name in _LABEL_FIELDS.items()
+            for fact, name in facts.LABEL_FIELDS.items()
             if getattr(self.graphs, name) is not None and fact not in self.generator.learns
         ]
         if ignored:
@@ -138,42 +144,32 @@ class Setup:
             return msgspec.structs.replace(options, batch_size=min(options.batch_size, graphs))
         return options
 
-    def _check_options(self) -> None:
-        """Keep the plans whose orderer has the options that were given."""
+    def _parse_stage_options(self) -> dict[str, Options]:
+        """Those of the model and the codec, which all plans share. The orderer's are checked."""
         best = self.plans[0]
-        for stage, spec in (("model", best.generator), ("codec", best.codec)):
-            if spec:
-                parse_options(spec.options(), self.options[stage], stage)
-        if best.orderer:
-            fields = {key.replace("-", "_") for key in self.options["orderer"]}
-            self.plans = [
-                plan
-                for plan in self.plans
-                if plan.orderer and fields <= set(plan.orderer.options.__struct_fields__)
-            ] or [best]
-            chosen = self.plans[0].orderer or best.orderer
-            parse_options(chosen.options(), self.options["orderer"], "orderer")
-        elif self.options["orderer"] or self.options["codec"]:
+        if not best.orderer and (self.options["orderer"] or self.options["codec"]):
             raise GgenError(f"The baseline '{best.generator.name}' has no orderer or codec to set.")
+        specs = {"model": best.generator, "codec": best.codec, "orderer": best.orderer}
+        parsed = {
+            stage: parse_options(spec.options(), self.options[stage], stage)
+            for stage, spec in specs.items()
+            if spec
+        }
+        parsed.pop("orderer", None)
+        return parsed
 
 
-def profile_of(graphs: Graphs, orderer: OrdererSpec[Any] | None = None) -> Profile:
-    """The vocabularies hold the labels in use, so that none comes from the test graphs."""
-    vocabularies = {name: _used(getattr(graphs, name)) for name in _LABEL_FIELDS.values()}
-    known = measure_facts(graphs).union(orderer.gives if orderer else ())
-    return Profile(known, int(graphs.sizes.min()), int(graphs.sizes.max()), **vocabularies)
+def _taking(plans: list[Plan], orderer_options: Mapping[str, Any]) -> list[Plan]:
+    """The plans whose orderer has these options, or else the best, which will name its own."""
+    fields = {key.replace("-", "_") for key in orderer_options}
+    able = [p for p in plans if p.orderer and fields <= set(p.orderer.options.__struct_fields__)]
+    return able or plans[:1]
 
 
 def _name_of(source: object) -> str:
     if isinstance(source, DatasetSpec):
         return source.name
     return str(source) if isinstance(source, str | PathLike) else "Python objects"
-
-
-def _used(labels: Labels | None) -> tuple[str, ...]:
-    if labels is None:
-        return ()
-    return tuple(sorted(labels.vocabulary[code] for code in np.unique(labels.codes)))
 
 
 def _refuse_empty_graphs(graphs: Graphs) -> None:
@@ -192,14 +188,3 @@ def _evidence(graphs: Graphs, fact: str) -> str:
     if fact in (facts.ACYCLIC, facts.DIRECTED) and not graphs.directed:
         return ", but these are undirected (--directed reads an edge list as directed)"
     return ""
-
-
-def _digest(graphs: Graphs) -> str:
-    digest = sha256(bytes([graphs.directed]))
-    for array in (graphs.node_ptr, graphs.indptr, graphs.indices):
-        digest.update(array.astype("<i8").tobytes())
-    for name in _LABEL_FIELDS.values():
-        if (labels := getattr(graphs, name)) is not None:
-            digest.update(msgspec.json.encode([name, _used(labels)]))
-            digest.update(labels.codes_in(_used(labels)).astype("<i8").tobytes())
-    return digest.hexdigest()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ import numpy as np
 
 from ggen.arrays import Floats, NamedArrays
 from ggen.data import write_batches
-from ggen.data.reading import load as load_graphs
 from ggen.errors import GgenError
 from ggen.graphs import Graphs
 from ggen.notes import warn
@@ -18,9 +17,10 @@ from ggen.options import parse_options
 from ggen.orderings import Orderings
 from ggen.pipeline.extending import as_given
 from ggen.pipeline.likelihood import order_bound
+from ggen.pipeline.profiles import read_for
 from ggen.pipeline.redrawing import Redrawer
 from ggen.pipeline.requests import Sampling
-from ggen.protocols import Request
+from ggen.protocols import Orderer, Request
 from ggen.registry import SpecT, plugins
 from ggen.seeds import stream
 from ggen.specs import BaselineSpec, CodecSpec, ModelSpec, OrdererSpec
@@ -66,7 +66,7 @@ class Trained:
         samples complete in turn.
         """
         sampling = Sampling(count, nodes, require, temperature, graph_class, extend, device)
-        return Graphs.concatenate(list(self.redrawer(sampling, seed).batches()))
+        return self.redrawer(sampling, seed).gathered()[0]
 
     def sample_to(
         self,
@@ -100,8 +100,7 @@ class Trained:
 
     def read(self, data: Any, **reading: Any) -> Graphs:
         """Like `ggen.read`, but a file that states no direction has that of the model."""
-        directed = self.record.profile.directed
-        return load_graphs(data, assume_directed=directed, **reading).tell().merged()
+        return read_for(self.record.profile, data, **reading)
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
         with RunDirectory(path).claimed(force) as directory:
@@ -119,10 +118,16 @@ class Trained:
         return as_given(samples, request.extend, order)
 
     def _orderings(self, graphs: Graphs) -> Orderings:
+        orderer, name = self._orderer
+        return Orderings(graphs, self.record.profile, orderer, name)
+
+    @cached_property
+    def _orderer(self) -> tuple[Orderer, str]:
+        """Built only when needed, so that plain sampling works without the orderer's plugin."""
         if not self.record.orderer:
             raise GgenError(f"The baseline '{self.spec.name}' has no likelihood. Fit a model.")
         spec, options = _stored(OrdererSpec, self.record.orderer)
-        return Orderings(graphs, self.record.profile, spec.build(options), spec.name)
+        return spec.build(options), spec.name
 
 
 def load(path: Path | str) -> Trained:

@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from ggen.compiled import working_clock
 from ggen.evaluation import Scorer, descriptor_names
-from ggen.graphs import Graphs
 from ggen.notes import note, quietly
 from ggen.pipeline.assembly import Assembly
 from ggen.pipeline.setup import Setup
@@ -24,22 +23,21 @@ _NOISE = 0.001
 """About the chance variation of an MMD² between a few hundred graphs."""
 
 
-def choose_orderer(setup: Setup, graphs: Graphs) -> tuple[Assembly, list[Trial]]:
+def choose_orderer(setup: Setup) -> tuple[Assembly, list[Trial]]:
     """The lowest validation loss, among the orderers whose samples are about as good as the best.
 
     The loss alone would favour any order that leaves little to chance.
     """
     steps = _trial_steps(setup.training, len(setup.plans))
     if len(setup.plans) == 1 or steps < _FEWEST_STEPS:
-        return Assembly(setup, setup.plans[0], graphs), []
+        return Assembly(setup, setup.plans[0]), []
+    graphs = setup.learnt
     count = min(256, int(_COMPARED_NODES / graphs.sizes.mean()))
     real = graphs.take(stream(setup.seed, "trials").permutation(len(graphs))[:count])
     # A handful of very large graphs would take long to compare, and say little.
     compares = count >= _FEWEST_COMPARED
     scorer = Scorer(real, metrics=descriptor_names(real), seed=setup.seed) if compares else None
-    tried = [
-        _try(Assembly(setup, plan, graphs), setup, steps, scorer, count) for plan in setup.plans
-    ]
+    tried = [_try(Assembly(setup, plan), setup, steps, scorer, count) for plan in setup.plans]
     trials = [trial for _, trial in tried]
     least = max(0, min(trial.sample_distance or 0 for trial in trials))
     good = (pair for pair in tried if (pair[1].sample_distance or 0) <= 1.1 * least + _NOISE)

@@ -14,11 +14,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
-from ggen.data.source import printable
 from ggen.report.outlines import Outline
+from ggen.text import shortened
 from ggen.training.job import Measurement
 
 _COLUMNS, _BINS, _MOST_CATEGORIES = 4, 25, 13
+_TITLE = 45
+"""Characters at most."""
 _REAL = "#9aa0a6"
 _COLOURS = ("#e0821f", "#3c9a5f", "#8e5bb5", "#3b6fb6", "#c8413d", "#17a5b8", "#8c564b", "#d467b0")
 _STYLE: dict[Any, Any] = {
@@ -45,7 +47,7 @@ def distributions(real: Mapping[str, Outline], sets: Mapping[str, Mapping[str, O
             axes.stairs(shade, x, fill=True, color=_REAL, alpha=0.45)
             for name, line in zip(names, lines, strict=True):
                 axes.plot((x[1:] + x[:-1]) / 2, line, marker=".", ms=3, lw=1.2, **styles[name])
-            axes.set_title(_text(metric))
+            axes.set_title(shortened(metric, _TITLE))
     return content.getvalue()
 
 
@@ -61,7 +63,7 @@ def curves(histories: Mapping[str, Sequence[Sequence[Measurement]]]) -> bytes:
             for history, (part, style) in product(seeds, styles.items()):
                 losses = np.array([getattr(at, f"{part}_loss") for at in history], np.float64)
                 axes.plot([at.step for at in history], losses, marker=".", ms=3, lw=1, **style)
-            axes.set(title=_text(name), xlabel="step", ylabel="nats for each graph")
+            axes.set(title=shortened(name, _TITLE), xlabel="step", ylabel="nats for each graph")
             least, most = axes.dataLim.intervaly
             if 0 < 10 * least < most:
                 axes.set_yscale("log")
@@ -86,7 +88,9 @@ def _panels(
         )
         yield [figure.add_subplot(grid[index]) for index in range(count)]
         handles = [Line2D([], [], **style) for style in legend.values()]
-        figure.legend(handles, list(map(_text, legend)), loc="upper left", ncols=_COLUMNS)
+        figure.legend(
+            handles, [shortened(name, _TITLE) for name in legend], loc="upper left", ncols=_COLUMNS
+        )
         figure.savefig(content, format="png", dpi=110)
 
 
@@ -102,7 +106,7 @@ def _aligned(axes: Axes, outlines: Sequence[Outline]) -> tuple[Any, list[Any]]:
     if real.has_names:
         height_of = [dict(zip(each.places, each.heights, strict=True)) for each in outlines]
         shown = sorted(height_of[0], key=lambda place: -height_of[0][place])[:_MOST_CATEGORIES]
-        names = [_text(str(place), 13) or "(none)" for place in shown]
+        names = [shortened(str(place), 13) or "(none)" for place in shown]
         axes.set_xticks(range(len(shown)), names, rotation=45, ha="right", size=7)
         bars = [[each.get(place, 0) for place in shown] for each in height_of]
         return np.arange(len(shown) + 1) - 0.5, bars
@@ -130,8 +134,3 @@ def _edges(places: Any) -> Any:
     count = round(np.ptp(places) / unit) + 1
     stride = -(-count // _BINS)
     return places[0] + unit * (np.arange(0, count + stride, stride) - 0.5)
-
-
-def _text(text: str, most: int = 45) -> str:
-    shown = printable(text)
-    return shown if len(shown) <= most else f"{shown[: most - 1]}…"

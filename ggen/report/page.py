@@ -2,22 +2,22 @@
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
 
-from ggen.data.source import printable
 from ggen.errors import GgenError
-from ggen.files import replacing
+from ggen.files import write_file
 from ggen.graphs import Graphs
 from ggen.notes import quietly
 from ggen.report import charts
 from ggen.report.outlines import Outline
 from ggen.report.pictures import picture
 from ggen.report.tables import Table
+from ggen.text import printable
 from ggen.training.job import Measurement
 
 _MOST_SETS = 24
@@ -54,7 +54,7 @@ class Gallery:
     def _graphs(self) -> Exhibit:
         # Samples have no node names, so the real graphs' would only set them apart.
         first = list(self.graphs.items())[:_MOST_SETS]
-        shown = {title: replace(graphs, names=None) for title, graphs in first}
+        shown = {title: graphs.without("names") for title, graphs in first}
         caption = "Real and generated graphs, chosen at random and sorted by size."
         if len(shown) < len(self.graphs):
             caption += f" These are the first {len(shown)} of {len(self.graphs)} sets."
@@ -77,5 +77,4 @@ def write_page(path: Path, title: str, summary: str, sections: Sequence[Section]
     )
     environment.filters |= {"base64": lambda png: b64encode(png).decode(), "text": printable}
     template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    with replacing(path) as stream:
-        stream.write(template.render(title=title, summary=summary, sections=sections).encode())
+    write_file(path, template.render(title=title, summary=summary, sections=sections).encode())

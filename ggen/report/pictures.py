@@ -10,38 +10,30 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ggen import seeds
-from ggen.arrays import Floats
 from ggen.data import read
 from ggen.data.export import one_by_one
-from ggen.data.source import printable
 from ggen.errors import GgenError
-from ggen.files import refuse_existing, replacing
+from ggen.files import refuse_existing, write_file
 from ggen.graphs import Graphs, Labels
-from ggen.notes import counted, note
-from ggen.report.layout import lay_out
+from ggen.notes import note
+from ggen.report.panels import GREY, INK, Palette, draw_panel
+from ggen.text import counted, shortened
 
 KINDS = ("png", "svg", "pdf")
 MAX_NODES, MAX_EDGES, MAX_PANELS = 20_000, 100_000, 300
 
 _COLUMNS = 6
 _PANEL_INCHES, _HEADING_INCHES, _CAPTION_INCHES, _LEGEND_ROW_INCHES = 2.2, 0.4, 0.2, 0.22
-_MARGIN = 0.08
-_MOST_NAMED_NODES = 40
 _SET_COLOURS = ("#3b6fb6", "#e0821f", "#3c9a5f", "#8e5bb5")
 _TAB20 = matplotlib.color_sequences["tab20"]
 _LABEL_COLOURS = [c for c in (*_TAB20[0::2], *_TAB20[1::2]) if len(set(c)) > 1]
-_GREY, _INK = "#9aa0a6", "#30343a"
 # Users' text is never mathematics, and equal graphs give equal bytes.
 _STYLE: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "svg.hashsalt": "ggen"}
 _NO_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-
-_Palette = dict[str, Any]
 
 
 def draw(
@@ -56,8 +48,7 @@ def draw(
     kind = check_drawable(path, force)
     titled = sets if isinstance(sets, Mapping) else {"": sets}
     content = picture({str(title): read(each) for title, each in titled.items()}, kind, count, seed)
-    with replacing(Path(path).expanduser()) as stream:
-        stream.write(content)
+    write_file(Path(path).expanduser(), content)
 
 
 def check_drawable(path: str | os.PathLike[str], force: bool) -> str:
@@ -115,15 +106,15 @@ def _figure(sets: dict[str, Graphs], totals: dict[str, int]) -> Figure:
     height = top = rows * row_height + len(sets) * _HEADING_INCHES + legend_height
     figure = Figure(figsize=(width, height))
     for number, (title, graphs) in enumerate(sets.items()):
-        heading = f"{_shortened(title, 60)}  ({len(graphs):,} of {counted(totals[title], 'graph')})"
-        figure.text(0.15 / width, (top - 0.28) / height, heading.strip(), weight="bold", color=_INK)
+        heading = f"{shortened(title, 60)}  ({len(graphs):,} of {counted(totals[title], 'graph')})"
+        figure.text(0.15 / width, (top - 0.28) / height, heading.strip(), weight="bold", color=INK)
         top -= _HEADING_INCHES
         for index, graph in enumerate(one_by_one(graphs)):
             top -= row_height * (index % columns == 0)
             bottom = (top + _CAPTION_INCHES) / height
             axes = figure.add_axes((index % columns / columns, bottom, 1 / columns, panel / height))
             colour = _SET_COLOURS[number % len(_SET_COLOURS)]
-            _draw_graph(axes, graph, 72 * panel, colour, node_palette, edge_palette)
+            draw_panel(axes, graph, 72 * panel, colour, node_palette, edge_palette)
     if handles:
         figure.legend(
             handles=handles, loc="lower center", ncols=legend_columns, frameon=False, fontsize=8
@@ -131,84 +122,15 @@ def _figure(sets: dict[str, Graphs], totals: dict[str, int]) -> Figure:
     return figure
 
 
-def _palette(all_labels: Iterable[Labels | None]) -> _Palette:
+def _palette(all_labels: Iterable[Labels | None]) -> Palette:
     """One colour for a label in every set. The rarest share grey when colours run out."""
     counts = Counter(text for labels in all_labels if labels for text in labels.texts())
     colours = dict(zip((text for text, _ in counts.most_common()), _LABEL_COLOURS, strict=False))
-    return dict.fromkeys(counts, _GREY) | colours
+    return dict.fromkeys(counts, GREY) | colours
 
 
-def _legend(palette: _Palette, noun: str, **style: Any) -> list[Line2D]:
-    entries = {
-        f"{noun} {_shortened(t, 20) or '(none)'}": c for t, c in palette.items() if c != _GREY
-    }
+def _legend(palette: Palette, noun: str, **style: Any) -> list[Line2D]:
+    entries = {f"{noun} {shortened(t, 20) or '(none)'}": c for t, c in palette.items() if c != GREY}
     ordered = sorted(entries.items(), key=lambda entry: (len(entry[0]), entry[0]))
-    others = [(f"other {noun}s", _GREY)] * (_GREY in palette.values())
+    others = [(f"other {noun}s", GREY)] * (GREY in palette.values())
     return [Line2D([], [], color=colour, label=text, **style) for text, colour in ordered + others]
-
-
-def _draw_graph(
-    axes: Axes, graph: Graphs, points: float, colour: str, nodes: _Palette, edges: _Palette
-) -> None:
-    """`points` is the side of the panel, in the printer's points that sizes are given in."""
-    layout = lay_out(graph)
-    unit = points / (1 + 2 * _MARGIN)
-    radius = float(np.clip(0.11 / np.sqrt(max(graph.node_count, 1)), 0.002, 0.03))
-    edge_labels = graph.edges()[2]
-    edge_colours = [edges[text] for text in edge_labels.texts()] if edge_labels else [_GREY]
-    line_width = float(np.clip(radius * unit / 3, 0.2, 1.3)) * (1.4 if edge_labels else 1)
-    axes.add_collection(LineCollection(layout.edges, colors=edge_colours, linewidths=line_width))
-    if graph.directed and layout.edges:
-        heads = _arrowheads(np.array([line[-2:] for line in layout.edges]), radius)
-        colours = edge_colours if edge_labels else [_INK]
-        axes.add_collection(
-            PolyCollection(list(heads), facecolors=colours, linewidths=0, zorder=2.5)
-        )
-    fills = [nodes[text] for text in graph.node_labels.texts()] if graph.node_labels else colour
-    area = (2 * radius * unit) ** 2
-    xs, ys = layout.nodes.T
-    axes.scatter(
-        xs,
-        ys,
-        s=area,
-        color=fills,
-        edgecolors="white",
-        linewidths=line_width / 2,
-        zorder=3,
-    )
-    if graph.names is not None and graph.node_count <= _MOST_NAMED_NODES:
-        _draw_names(axes, graph.names, layout.nodes - (0, 1.3 * radius), unit)
-    caption = f"{counted(graph.node_count, 'node')}, {counted(graph.edge_count, 'edge')}"
-    if graph.classes and (name := graph.classes.texts()[0]):
-        caption += f", class {_shortened(name, 12)}"
-    axes.text(0.5, -_MARGIN, caption, ha="center", va="top", size=7.5, color=_INK)
-    axes.set(xlim=(-_MARGIN, 1 + _MARGIN), ylim=(-_MARGIN, 1 + _MARGIN))
-    axes.set_axis_off()
-
-
-def _draw_names(axes: Axes, names: Iterable[str], places: Floats, unit: float) -> None:
-    """All of them below their nodes, or none if they would run into each other."""
-    texts, size = [_shortened(name, 18) for name in names], unit**0.5 / 2
-    half_widths = np.array(list(map(len, texts))) * 0.29 * size / unit
-    xs = places[:, 0].clip(half_widths - _MARGIN, 1 + _MARGIN - half_widths)
-    ys = places[:, 1]
-    too_near = np.abs(xs[:, None] - xs) < half_widths[:, None] + half_widths
-    if np.triu(too_near & (np.abs(ys[:, None] - ys) < size / unit), 1).any():
-        return
-    backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}
-    for text, x, y in zip(texts, xs, ys, strict=True):
-        axes.text(x, y, text, ha="center", va="top", size=size, color=_INK, bbox=backing)
-
-
-def _arrowheads(segments: Floats, radius: float) -> Floats:
-    """For segments of shape (edges, 2, 2), triangles whose tips touch the nodes at their ends."""
-    along = segments[:, 1] - segments[:, 0]
-    along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
-    tips = segments[:, 1] - radius * along
-    bases, across = tips - 1.5 * radius * along, 0.5 * radius * along[:, ::-1] * (1, -1)
-    return np.stack([tips, bases + across, bases - across], axis=1)
-
-
-def _shortened(text: str, most: int) -> str:
-    shown = printable(text)
-    return shown if len(shown) <= most else f"{shown[: most // 2]}…{shown[1 - most // 2 :]}"

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ggen.evaluation import Evaluation, Score
-from ggen.notes import counted
 from ggen.report.outlines import outlines
 from ggen.report.page import Gallery, Section, write_page
-from ggen.report.tables import Row, Table, figure
+from ggen.report.tables import Row, Table
 from ggen.store.record import Record
+from ggen.text import counted, figure
 
 if TYPE_CHECKING:
     from ggen.pipeline.running import Run
@@ -57,18 +57,10 @@ def _scores(own: Evaluation, evaluations: Mapping[str, Evaluation]) -> Table:
     notes = [
         "A lower MMD² is better. The floor is what real graphs score.",
         *(["The baselines' samples are raw."] if baselines else []),
-        *(
-            score.settings["meaning"]
-            for score in own.metrics.values()
-            if "meaning" in score.settings
-        ),
-        *(f"Left out {metric}: {reason}." for metric, reason in own.left_out.items()),
-        *own.warnings,
+        *own.remarks(),
     ]
     header = ("Metric", "Kind", name, "95% interval", "floor", *baselines)
-    return Table(
-        f"Scores under the protocol {own.protocol}", header, rows, 2, [*dict.fromkeys(notes)]
-    )
+    return Table(f"Scores under the protocol {own.protocol}", header, rows, 2, notes)
 
 
 def _value(score: Score | None) -> str:
@@ -78,11 +70,10 @@ def _value(score: Score | None) -> str:
 def _settings(record: Record) -> Iterator[tuple[str, str]]:
     yield "seed", str(record.seed)
     yield "data", f"{record.data.source} ({_pairs(record.data.options)})"
-    for kind in ("orderer", "codec", "model"):
-        if stage := getattr(record, kind):
-            yield kind, stage.name + (f" ({pairs})" if (pairs := _pairs(stage.options)) else "")
+    for kind, stage in record.stages.items():
+        yield kind, stage.name + (f" ({pairs})" if (pairs := _pairs(stage.options)) else "")
     if record.training:
-        steps = counted(record.progress.step + sum(trial.steps for trial in record.trials), "step")
+        steps = counted(record.steps, "step")
         yield "training", f"{steps} in {record.progress.seconds:.1f} s ({_pairs(record.training)})"
     yield "versions", _pairs(record.versions)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ggen.data.source import printable
+from ggen.text import printable
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]|~$#]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -40,18 +40,6 @@ class Table:
     labels: int = 1
     """How many of the first columns hold names. The others hold figures."""
     notes: Sequence[str] = field(default_factory=tuple)
-
-
-def figure(value: float, measure: str) -> str:
-    """A value as tables show it. `measure` is that of a `Score`, or "number"."""
-    if measure == "share":
-        # Rounding must not claim that all graphs pass, or none.
-        return f"{min(max(value, 0.001), 0.999) if 0 < value < 1 else value:.1%}"
-    if measure == "number":
-        return f"{value:,.1f}".removesuffix(".0")
-    if measure == "score":
-        return f"{value:z.2f}"
-    return f"{value:.1e}" if 1e-12 < abs(value) < 1e-4 else f"{value:z.4f}"
 
 
 def markdown(table: Table) -> str:

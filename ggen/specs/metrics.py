@@ -75,6 +75,11 @@ class ScoreSpec(Spec[OptionsT]):
     build: Callable[[OptionsT], Callable[[Trial], Score]]
 
 
+AnyMetric: TypeAlias = MetricSpec[Any] | CheckSpec[Any] | ScoreSpec[Any]
+METRIC_KINDS: tuple[type[AnyMetric], ...] = (MetricSpec, CheckSpec, ScoreSpec)
+"""What `--metric` can name."""
+
+
 @dataclass(frozen=True)
 class ProtocolRow:
     metric: str

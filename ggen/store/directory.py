@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 
 from ggen.arrays import NamedArrays
 from ggen.errors import GgenError
-from ggen.files import replacing
+from ggen.files import refuse_as_folder, remove_drafts, write_file
 from ggen.store.record import FORMAT_VERSION, Record
 
 
@@ -30,14 +30,13 @@ class RunDirectory:
         self.samples = self.path / "samples.jsonl"
         self.metrics = self.path / "metrics.json"
         self.report = self.path / "report.html"
+        self._results = self.samples, self.metrics, self.report
         self._incoming = self.path / ".incoming.safetensors"
         self._lock = self.path / ".lock"
 
     @contextmanager
     def claimed(self, overwrite: bool, resume: bool = False) -> Iterator["RunDirectory"]:
         """Hold the folder against other runs. One that is in use needs `overwrite` or `resume`."""
-        if self.path.exists() and not self.path.is_dir():
-            raise GgenError(f"{self.path} is a file. A run needs a folder: choose another --out.")
         self._refuse_used(overwrite, resume)
         is_new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
@@ -64,8 +63,8 @@ class RunDirectory:
         """Replacing run.json is the one moment of change: it names its weights by their hash."""
         content = _serialised(weights)
         record = msgspec.structs.replace(record, weights_sha256=sha256(content).hexdigest())
-        _write(self._incoming, content)
-        outdated = (self.samples, self.metrics, self.report) if self.record.exists() else ()
+        write_file(self._incoming, content)
+        outdated = self._results if self.record.exists() else ()
         write_json(self.record, record)
         self._incoming.replace(self.weights)
         for path in outdated:
@@ -93,7 +92,7 @@ class RunDirectory:
 
     def save_checkpoint(self, record: Record, arrays: NamedArrays) -> None:
         text = np.frombuffer(msgspec.json.encode(record, order="deterministic"), np.uint8)
-        _write(self.checkpoint, _serialised({**arrays, "record": text}))
+        write_file(self.checkpoint, _serialised({**arrays, "record": text}))
 
     def load_checkpoint(self) -> tuple[Record, NamedArrays]:
         try:
@@ -104,28 +103,17 @@ class RunDirectory:
 
     def _refuse_used(self, overwrite: bool, resume: bool) -> None:
         is_run = self.record.exists() or self.checkpoint.exists()
-        if overwrite or (resume and is_run):
-            return
-        if is_run:
+        refuse_as_folder(self.path, "run", may_hold_files=overwrite or is_run)
+        if is_run and not (overwrite or resume):
             raise GgenError(
                 f"{self.path} already holds a run. Choose another --out, or give --force to "
                 "replace it or --resume to go on with it."
             )
-        if self.path.is_dir() and any(not p.name.startswith(".") for p in self.path.iterdir()):
-            raise GgenError(f"{self.path} is not empty. Choose another --out, or give --force.")
 
     def _tidy(self) -> None:
         """Finish or undo what a killed writer left."""
-        for own in (
-            self.record,
-            self.checkpoint,
-            self._incoming,
-            self.samples,
-            self.metrics,
-            self.report,
-        ):
-            for draft in self.path.glob(f".{own.name}.*.partial"):
-                draft.unlink()
+        for own in (self.record, self.checkpoint, self._incoming, *self._results):
+            remove_drafts(own)
         if self._incoming.exists():
             digest = sha256(self._incoming.read_bytes()).hexdigest().encode()
             if self.record.exists() and digest in self.record.read_bytes():
@@ -135,12 +123,7 @@ class RunDirectory:
 
 
 def write_json(path: Path, value: object) -> None:
-    _write(path, msgspec.json.format(msgspec.json.encode(value, order="deterministic")) + b"\n")
-
-
-def _write(path: Path, content: bytes) -> None:
-    with replacing(path) as stream:
-        stream.write(content)
+    write_file(path, msgspec.json.format(msgspec.json.encode(value, order="deterministic")) + b"\n")
 
 
 def _serialised(arrays: NamedArrays) -> bytes:

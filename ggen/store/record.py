@@ -71,6 +71,17 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     progress: Progress
     split: Split
 
+    @property
+    def stages(self) -> dict[str, Stage]:
+        """By kind. A baseline has only a model."""
+        every = {"orderer": self.orderer, "codec": self.codec, "model": self.model}
+        return {kind: stage for kind, stage in every.items() if stage}
+
+    @property
+    def steps(self) -> int:
+        """With those of the trials."""
+        return self.progress.step + sum(trial.steps for trial in self.trials)
+
 
 def versions() -> dict[str, str]:
     found = {"python": python_version()}

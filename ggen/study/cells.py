@@ -12,7 +12,6 @@ from ggen.data import read_splits, resolved_options
 from ggen.errors import GgenError
 from ggen.graphs import Splits
 from ggen.notes import quietly
-from ggen.options import parse_options
 from ggen.pipeline.requests import Sampling
 from ggen.pipeline.running import check_sampling, divide_options, scorer_for
 from ggen.pipeline.setup import Recipe, Setup
@@ -139,7 +138,7 @@ def describe_failure(error: BaseException) -> str:
 def _make_up(setup: Setup) -> Iterator[Any]:
     """What a run's identity leaves out: the code and the defaults of its stages."""
     yield _providers(spec for plan in setup.plans for spec in plan.stages())
-    yield parse_options(setup.generator.options(), setup.options["model"], "model")
+    yield setup.stage_options["model"]
 
 
 def _providers(specs: Iterable[Spec[Any]]) -> list[str]:

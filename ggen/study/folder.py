@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from ggen.data import write
 from ggen.data.reading import load
 from ggen.errors import GgenError
-from ggen.files import replacing
+from ggen.files import refuse_as_folder, write_file
 from ggen.graphs import Graphs
 from ggen.notes import quietly
 from ggen.store.directory import RunDirectory
@@ -25,12 +25,8 @@ class StudyFolder:
         self._marker = self.path / ".ggen-study"
 
     def check(self, force: bool) -> None:
-        if self.path.exists() and not self.path.is_dir():
-            raise GgenError(f"{self.path} is a file. A study needs a folder: choose another --out.")
-        used = self.path.is_dir() and any(not p.name.startswith(".") for p in self.path.iterdir())
         is_study = self._marker.exists() or any(self._cells.glob("*/run.json"))
-        if used and not is_study and not force:
-            raise GgenError(f"{self.path} is not empty. Choose another --out, or give --force.")
+        refuse_as_folder(self.path, "study", may_hold_files=force or is_study)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -71,8 +67,7 @@ class StudyFolder:
             with quietly():
                 write(samples, self._samples(cell, key), force=True)
         for key, scores in products.scores.items():
-            with replacing(self._scores(cell, key)) as stream:
-                stream.write(msgspec.json.encode(scores))
+            write_file(self._scores(cell, key), msgspec.json.encode(scores))
 
     def samples(self, cell: Cell, scoring: str) -> Graphs:
         return load(self._samples(cell, cell.scorings[scoring].samples_key)).splits.train

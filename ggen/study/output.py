@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ggen.data.source import printable
-from ggen.files import replacing
-from ggen.notes import counted
+from ggen.files import write_file
 from ggen.report.page import Section, write_page
 from ggen.report.tables import Row, Table, latex, markdown
 from ggen.study.cells import Slot
 from ggen.study.design import Design
 from ggen.study.tabulating import FIELDS, Tabulation
+from ggen.text import counted, printable
 
 _FIGURE = re.compile(r"\d+-\d+-[a-z0-9-]*\.png")
 
@@ -43,15 +42,10 @@ class Study:
 def count_cells(slots: Iterable[Slot]) -> dict[str, int]:
     """A cell that several tables show counts once, by the worst that happened to it."""
     ranks = ("reused", "ran", "waiting", "failed", "skipped")
-    statuses = {
-        slot.cell
-        or (
-            slot.combination.data,
-            slot.combination.variant,
-            slot.combination.settings.seed,
-        ): slot.status
-        for slot in sorted(slots, key=lambda slot: ranks.index(slot.status))
-    }
+    statuses = {}
+    for slot in sorted(slots, key=lambda slot: ranks.index(slot.status)):
+        each = slot.combination
+        statuses[slot.cell or (each.data, each.variant, each.settings.seed)] = slot.status
     counts = {status: sum(each == status for each in statuses.values()) for status in ranks}
     return {status: count for status, count in counts.items() if count or status != "waiting"}
 
@@ -80,10 +74,10 @@ def write_study(design: Design, tabulations: Sequence[Tabulation], path: Path) -
     tables = [each.table() for each in tabulations]
     rows = [row for each in tabulations for row in each.tidy_rows()]
     study = Study(path, tables + problems(slots), rows, count_cells(slots))
-    _write(path / "results.csv", _csv(rows).encode())
-    _write(path / "tables.md", f"{study}\n".encode())
+    write_file(path / "results.csv", _csv(rows).encode())
+    write_file(path / "tables.md", f"{study}\n".encode())
     preamble = r"% Needs \usepackage{booktabs,graphicx}."
-    _write(path / "tables.tex", "\n\n".join([preamble, *map(latex, tables), ""]).encode())
+    write_file(path / "tables.tex", "\n\n".join([preamble, *map(latex, tables), ""]).encode())
     sections = [
         Section(table, {gallery.title: gallery.exhibits() for gallery in each.galleries()})
         for table, each in zip(tables, tabulations, strict=True)
@@ -108,7 +102,7 @@ def _write_figures(sections: Sequence[Section], folder: Path) -> None:
         if _FIGURE.fullmatch(earlier.name) and earlier.name not in figures:
             earlier.unlink()
     for name, png in figures.items():
-        _write(folder / name, png)
+        write_file(folder / name, png)
 
 
 def _slug(title: str) -> str:
@@ -129,8 +123,3 @@ def _inert(value: object) -> object:
         return value
     text = printable(value)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _write(path: Path, content: bytes) -> None:
-    with replacing(path) as stream:
-        stream.write(content)

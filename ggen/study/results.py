@@ -1,7 +1,7 @@
 """The finished cells of a study, and the figures that tables read from them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -36,10 +36,7 @@ class Finished:
     record: Record
     scores: Scores
     folder: StudyFolder
-
-    @property
-    def steps(self) -> int:
-        return self.record.progress.step + sum(trial.steps for trial in self.record.trials)
+    _new: dict[str, tuple[Graphs, Graphs]] = field(default_factory=dict)
 
     def samples(self) -> Graphs:
         return self.folder.samples(self.cell, self.scoring)
@@ -79,15 +76,10 @@ class Finished:
         return Reading(value) if isinstance(value, int | float) else None
 
     @cached_property
-    def _new(self) -> dict[str, tuple[Graphs, Graphs]]:
-        return {}
-
-    @cached_property
     def _facts(self) -> dict[str, dict[str, Any]]:
         record = self.record
-        stages = {kind: getattr(record, kind) for kind in ("orderer", "codec", "model")}
-        return {kind: stage.options for kind, stage in stages.items() if stage} | {
-            "training": {**record.training, "steps": self.steps},
+        return {kind: stage.options for kind, stage in record.stages.items()} | {
+            "training": {**record.training, "steps": record.steps},
             "data": {
                 "min_nodes": record.profile.min_nodes,
                 "max_nodes": record.profile.max_nodes,

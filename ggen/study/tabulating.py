@@ -6,11 +6,11 @@ from statistics import fmean, stdev
 from typing import Any
 
 from ggen.evaluation.scorer import ENOUGH_GRAPHS
-from ggen.notes import counted
 from ggen.report.page import Gallery
-from ggen.report.tables import Row, Table, figure
+from ggen.report.tables import Row, Table
 from ggen.study.design import NEW_COUNTS, Column, TableDesign
 from ggen.study.results import Finished, Outcome, Reading
+from ggen.text import counted, figure
 
 _ROLES = ("generated", "reference")
 FIELDS = (
@@ -50,7 +50,7 @@ class Tabulation:
         further = [c for c in self.columns if c.below or c.value not in self._metrics]
         for slot, finished in self.outcomes:
             combination, settings = slot.combination, slot.combination.settings
-            row = {
+            row = dict.fromkeys(FIELDS) | {
                 "table": self.design.title,
                 "data": combination.data,
                 "variant": combination.variant,
@@ -60,7 +60,7 @@ class Tabulation:
                 "reason": slot.reason,
             }
             if finished is None:
-                yield dict.fromkeys(FIELDS) | row
+                yield row
                 continue
             row |= _about(finished)
             for column in (*map(Column, finished.scores.metrics), *further):
@@ -68,12 +68,7 @@ class Tabulation:
                     low, high = reading.interval or (None, None)
                     name = column.value + f" below {column.below}" * bool(column.below)
                     figures = {"value": reading.value, "low": low, "high": high}
-                    yield (
-                        dict.fromkeys(FIELDS)
-                        | row
-                        | figures
-                        | {"metric": name, "floor": reading.floor}
-                    )
+                    yield row | figures | {"metric": name, "floor": reading.floor}
 
     def galleries(self) -> Iterator[Gallery]:
         """Graphs and distributions are those of one seed, and curves those of all."""
@@ -150,10 +145,9 @@ def _finished(outcomes: Sequence[Outcome]) -> list[Finished]:
 
 
 def _about(finished: Finished) -> dict[str, Any]:
-    stages = {kind: getattr(finished.record, kind) for kind in ("model", "orderer", "codec")}
-    return {kind: stage and stage.name for kind, stage in stages.items()} | {
+    return {kind: stage.name for kind, stage in finished.record.stages.items()} | {
         "protocol": finished.scores.protocol,
-        "steps": finished.steps,
+        "steps": finished.record.steps,
         "training_seconds": round(finished.record.progress.seconds, 3),
         "samples": finished.scores.graphs["generated"],
         "rejected_share": finished.scores.rejected_share,

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -21,7 +21,6 @@ from ggen.graphs import Graphs
 from ggen.notes import quietly
 from ggen.pipeline.fitting import fit_setup
 from ggen.pipeline.redrawing import Tally
-from ggen.pipeline.requests import Sampling
 from ggen.pipeline.running import scorer_for
 from ggen.pipeline.setup import Setup
 from ggen.pipeline.trained import Trained
@@ -80,7 +79,8 @@ def perform(message: bytes) -> bytes:
             if products.model is None:
                 fitted = fit_setup(setup, None, resume=False, force=False)
                 products.model = fitted.record, fitted.weights
-            sample = cache(partial(_sample, Trained(*products.model), setup.seed))
+            model = Trained(*products.model)
+            sample = cache(lambda sampling: model.redrawer(sampling, setup.seed).gathered())
             for key in missing:
                 with _noting_failure(products, [key]):
                     scoring = cell.scorings[key]
@@ -92,11 +92,6 @@ def perform(message: bytes) -> bytes:
 
 def thread_limits(count: int) -> dict[str, str]:
     return {f"{library}_NUM_THREADS": str(count) for library in ("OMP", "OPENBLAS", "MKL")}
-
-
-def _sample(model: Trained, seed: int, sampling: Sampling) -> tuple[Graphs, Tally]:
-    redrawer = model.redrawer(sampling, seed)
-    return Graphs.concatenate(list(redrawer.batches())), redrawer.tally
 
 
 def _score(setup: Setup, scoring: Scoring, samples: Graphs, tally: Tally) -> Scores:

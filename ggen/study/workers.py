@@ -12,8 +12,9 @@ from subprocess import PIPE, Popen
 from typing import Any, TypeAlias
 
 from ggen.errors import GgenError
-from ggen.notes import counted, note, warn
+from ggen.notes import note, warn
 from ggen.study.work import perform, thread_limits
+from ggen.text import counted
 from ggen.threads import cores
 
 Submit: TypeAlias = Callable[[bytes], Future[bytes]]

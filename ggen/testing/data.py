@@ -5,8 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
 from ggen.data import read, write
 from ggen.errors import GgenError
 from ggen.graphs.structure import measure_facts
@@ -24,10 +22,7 @@ def gives_what_it_declares(spec: DatasetSpec[Any]) -> None:
     demand(len(graphs), "it has no graphs")
     lacking = set(spec.gives) - measure_facts(graphs)
     demand(not lacking, f"its graphs are not all {', '.join(sorted(lacking))}")
-    same = np.array_equal(graphs.indptr, again.indptr) and np.array_equal(
-        graphs.indices, again.indices
-    )
-    demand(same, "one seed gave two different sets")
+    demand(graphs.has_the_edges_of(again), "one seed gave two different sets")
 
 
 def reads_what_it_writes(spec: FormatSpec[Any]) -> None:

@@ -12,7 +12,7 @@ from ggen.graphs import Graphs
 from ggen.graphs.structure import measure_facts
 from ggen.orderings import Examples, Orderings
 from ggen.pipeline.fitting import fit
-from ggen.pipeline.setup import profile_of
+from ggen.pipeline.profiles import profile_of
 from ggen.pipeline.trained import Trained, load
 from ggen.plan import Wishes
 from ggen.registry import plugins
@@ -23,7 +23,9 @@ from ggen.testing.specimens import alike, specimens, suited_to
 
 
 def _orderings(spec: OrdererSpec[Any], graphs: Graphs) -> Orderings:
-    return Orderings(graphs, profile_of(graphs, spec), spec.build(spec.options()), spec.name)
+    return Orderings(
+        graphs, profile_of(graphs).after(spec.gives), spec.build(spec.options()), spec.name
+    )
 
 
 def lists_every_node_once(spec: OrdererSpec[Any]) -> None:

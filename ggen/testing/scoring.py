@@ -10,7 +10,7 @@ from ggen.evaluation.descriptions import pooled
 from ggen.graphs import Graphs
 from ggen.specs import CheckSpec, MetricSpec, ProtocolSpec, ScoreSpec
 from ggen.testing.contract import Check, demand
-from ggen.testing.specimens import shuffled, specimens, suited_to
+from ggen.testing.specimens import specimens, suited_to
 
 
 def _values(spec: MetricSpec[Any] | CheckSpec[Any], *batches: Graphs) -> Floats:
@@ -29,7 +29,8 @@ def describes_every_graph(spec: MetricSpec[Any] | CheckSpec[Any]) -> None:
 def ignores_numbering_and_batch(spec: MetricSpec[Any] | CheckSpec[Any]) -> None:
     """A graph's row stays the same when its nodes are renumbered and it is described alone."""
     for graphs in suited_to(spec):
-        singles = (shuffled(graphs[[index]]) for index in range(len(graphs)))
+        rng = np.random.default_rng(0)
+        singles = (graphs[[index]].shuffled(rng) for index in range(len(graphs)))
         together, alone = np.split(_values(spec, graphs, *singles), 2)
         demand(np.allclose(together, alone), "a row depends on node numbers or on other graphs")
 

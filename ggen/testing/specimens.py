@@ -27,22 +27,17 @@ def specimens(*, labelled: bool = False, connected: bool = False) -> Iterator[Gr
         dag.add_edges_from((min(edge), max(edge)) for edge in shape.edges)
     cyclic: nx.Graph[Any] = nx.DiGraph([(0, 1), (1, 2), (2, 0), (1, 0)])
     for graphs in (shapes, dags, [*dags, cyclic]):
-        batch = shuffled(from_networkx(graphs))
+        batch = from_networkx(graphs).shuffled(np.random.default_rng(0))
         yield with_labels(batch) if labelled else batch
 
 
 def suited_to(spec: Spec[Any], *, labelled: bool = False) -> list[Graphs]:
     """The specimens for which the spec's needs hold."""
-    labelled |= bool({facts.NODE_LABELS, facts.EDGE_LABELS, facts.CLASSES} & set(spec.needs))
+    labelled |= bool(facts.LABEL_FIELDS.keys() & set(spec.needs))
     candidates = specimens(labelled=labelled, connected=facts.CONNECTED in spec.needs)
     suited = [graphs for graphs in candidates if measure_facts(graphs) >= set(spec.needs)]
     demand(suited, f"no graphs can meet its needs: {', '.join(spec.needs)}")
     return suited
-
-
-def shuffled(graphs: Graphs) -> Graphs:
-    priorities = np.random.default_rng(0).random(graphs.node_count)
-    return graphs.reordered(np.lexsort((priorities, graphs.graph_of_node)))
 
 
 def with_labels(graphs: Graphs) -> Graphs:

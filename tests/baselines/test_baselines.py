@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ggen
-from ggen_plugins.baselines import counting, kronecker
+from ggen.graphs import subgraphs
+from ggen_plugins.baselines import kronecker
 
 ANY_GRAPHS = ["er", "sbm", "configuration", "copy"]
 UNDIRECTED_ONLY = ["ba", "watts-strogatz", "kronecker"]
@@ -127,9 +128,8 @@ def test_counts_agree_with_networkx():
     graphs = [nx.gnp_random_graph(n, 0.4, n) for n in range(1, 20)]
     batch = ggen.read(graphs)
     triangles = np.array([sum(nx.triangles(graph).values()) / 3 for graph in graphs])
-    assert np.array_equal(counting.triangles(batch), triangles)
-    transitivity = 3 * triangles / counting.wedges(batch).clip(min=1)
-    assert transitivity == pytest.approx(list(map(nx.transitivity, graphs)))
+    assert np.array_equal(subgraphs.triangles(batch), triangles)
+    assert subgraphs.transitivity(batch) == pytest.approx(list(map(nx.transitivity, graphs)))
 
 
 def test_kronecker_draws_each_pair_with_the_chance_in_the_kronecker_power():
@@ -150,5 +150,5 @@ def test_kronecker_draws_each_pair_with_the_chance_in_the_kronecker_power():
 def test_kronecker_matches_the_counts_of_a_skewed_graph():
     graph = nx.barabasi_albert_graph(300, 4, seed=0)
     real, samples = ggen.read([graph]), imitate("kronecker", graph, 30)
-    for count in (counting.wedges, counting.triangles):
+    for count in (lambda graphs: graphs.totals(subgraphs.wedges(graphs)), subgraphs.triangles):
         assert count(samples).mean() == pytest.approx(count(real)[0], rel=0.25)

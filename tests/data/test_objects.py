@@ -146,3 +146,12 @@ def test_a_pickle_runs_nothing(tmp_path, read_text):
         with pytest.raises(GgenError, match=r"could run code|no graph"):
             read_text("g.pkl", pickle.dumps([call]))
         assert [path.name for path in tmp_path.iterdir()] == ["g.pkl"]
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_list_of_matrices_of_any_sizes_keeps_each_graph(directed):
+    graphs = [nx.gnp_random_graph(size, 0.5, size, directed) for size in (4, 1, 0, 7, 2, 7)]
+    matrices = [nx.to_numpy_array(graph) for graph in graphs]
+    batch = ggen.read(matrices)
+    assert batch.directed == directed
+    assert all(map(np.array_equal, ggen.to_numpy(batch), matrices)) and len(batch) == 6

@@ -18,7 +18,7 @@ import requests
 import ggen
 from ggen.study import work
 from ggen.study.cells import Planner
-from ggen.study.design import read_design
+from ggen.study.reading import read_design
 from ggen.threads import cores
 
 

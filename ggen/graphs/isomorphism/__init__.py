@@ -5,7 +5,6 @@ into the very same arrays. Each stage passes on just the graphs that it could no
 """
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +14,7 @@ from ggen.graphs.batch import Graphs
 from ggen.graphs.colours import Arcs, label_hashes, recoloured, run_sums
 from ggen.graphs.isomorphism.refinement import Descent
 from ggen.graphs.isomorphism.search import canonical_form, forms
-from ggen.graphs.structure import component_counts, component_roots
+from ggen.graphs.structure import component_counts, components
 
 __all__ = ["isomorphism_classes", "renumbered_by_structure"]
 
@@ -25,7 +24,7 @@ def isomorphism_classes(graphs: Graphs) -> Ints:
 
     Direction, node labels and edge labels count. Classes and node names do not.
     """
-    graphs = replace(graphs, classes=None, names=None)
+    graphs = graphs.without("classes", "names")
     hashes = _hashes(graphs, label_hashes(graphs.node_labels, graphs.node_count), rounds=3)
     classes = -1 - np.arange(len(graphs))
     if len(alike := _repeated(hashes)):
@@ -59,10 +58,7 @@ def _by_search(graphs: Graphs) -> Ints:
     if counts.max() <= 1:
         return _numbered(canonical_form(graphs.take([index])) for index in range(len(graphs)))
     # Taken apart, components cannot multiply each other's choices.
-    roots = component_roots(graphs)
-    order = roots.argsort(kind="stable")
-    bounds = np.append(np.unique(roots[order], return_index=True)[1], len(order))
-    parts = isomorphism_classes(replace(graphs.reordered(order), node_ptr=bounds)).tolist()
+    parts = isomorphism_classes(components(graphs)[0]).tolist()
     ends = [0, *counts.cumsum().tolist()]
     return _numbered(tuple(sorted(parts[start:end])) for start, end in pairwise(ends))
 

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from ggen import BaselineSpec, Options, facts, hookimpl
 from ggen.facts import Profile
+from ggen.lazy import imported
 from ggen.protocols import Baseline
 
 
 def _build(home: str, _: Options, profile: Profile) -> Baseline:
-    module, name = home.split(".")
-    baseline: Baseline = getattr(import_module(f"{__name__}.{module}"), name)(profile)
+    baseline: Baseline = imported(__name__, home)(profile)
     return baseline
 
 
@@ -63,5 +62,5 @@ def ggen_baselines() -> Iterator[BaselineSpec[Options]]:
         "copy",
         "Redraws training graphs: the best possible distances, and no novelty.",
         "copying.Copy",
-        learns=(facts.NODE_LABELS, facts.EDGE_LABELS, facts.CLASSES),
+        learns=tuple(facts.LABEL_FIELDS),
     )

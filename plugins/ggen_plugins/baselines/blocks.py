@@ -11,7 +11,7 @@ from ggen.facts import Profile
 from ggen.graphs import Graphs
 from ggen.graphs.communities import communities
 from ggen.protocols import Request
-from ggen_plugins.baselines.counting import successes
+from ggen_plugins.baselines.coins import successes
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ggen import facts
-from ggen.arrays import Floats, Ints, NamedArrays, offsets
+from ggen.arrays import Floats, Ints, NamedArrays, offsets, pair_at
 from ggen.compiled import compiled
 from ggen.facts import Profile
 from ggen.graphs import Graphs
@@ -63,12 +63,6 @@ class BarabasiAlbert(BySize):
         ends = np.empty(2 * int((np.ceil(links) * sizes).sum()), np.int64)
         filled = _attach(offsets(sizes), links, rng, ends, np.full(sizes.sum(), -1))
         return Graphs.from_edges(sizes, ends[:filled:2], ends[1:filled:2])
-
-
-def pair_at(index: Ints) -> tuple[Ints, Ints]:
-    """The pairs (0, 1), (0, 2), (1, 2), (0, 3), ... by their place in that list."""
-    later = ((1 + np.sqrt(1 + 8.0 * index)) // 2).astype(np.int64)
-    return index - later * (later - 1) // 2, later
 
 
 @compiled

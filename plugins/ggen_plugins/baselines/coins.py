@@ -1,31 +1,10 @@
-"""Counts to fit by, and coin flips to draw by, in time that grows with the edges."""
+"""Many coin flips, in time that grows with the heads."""
 
 import numpy as np
 from numpy.random import Generator
 
 from ggen.arrays import Floats, Ints
 from ggen.compiled import compiled
-from ggen.graphs import Graphs
-
-
-def totals(graphs: Graphs, of_nodes: Ints | Floats) -> Floats:
-    """For each graph, the sum of its nodes' values."""
-    return np.bincount(graphs.graph_of_node, of_nodes, len(graphs)).astype(np.float64)
-
-
-def wedges(graphs: Graphs) -> Floats:
-    """Paths of two edges in each undirected graph."""
-    return totals(graphs, graphs.degrees * (graphs.degrees - 1) / 2)
-
-
-def triangles(graphs: Graphs) -> Floats:
-    """Triangles in each undirected graph."""
-    sources, targets, _ = graphs.edges()
-    # Edges that point towards the higher degree keep a hub from squaring the work.
-    turned = graphs.degrees[sources] > graphs.degrees[targets]
-    ends = np.where(turned, targets, sources), np.where(turned, sources, targets)
-    upward = Graphs.from_edges(graphs.sizes, *ends, directed=True).adjacency()
-    return totals(graphs, np.asarray((upward @ upward).multiply(upward).sum(axis=1)).ravel())
 
 
 def successes(trials: Ints, chances: Floats, rng: Generator) -> tuple[Ints, Ints]:

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from ggen.arrays import NamedArrays
-from ggen.facts import Profile
+from ggen.facts import LABEL_FIELDS, Profile
 from ggen.graphs import Graphs, Labels
 from ggen.protocols import Request
-
-_LABELS = ("node_labels", "edge_labels", "classes")
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class Copy:
         sources, targets, edge_labels = graphs.edges()
         weights = {"sizes": graphs.sizes, "sources": sources, "targets": targets}
         for name, labels in zip(
-            _LABELS, (graphs.node_labels, edge_labels, graphs.classes), strict=True
+            LABEL_FIELDS.values(), (graphs.node_labels, edge_labels, graphs.classes), strict=True
         ):
             if labels is not None:
                 weights[name] = labels.codes_in(getattr(self.profile, name))
@@ -29,7 +27,7 @@ class Copy:
     def sample(self, weights: NamedArrays, request: Request, rng: Generator) -> Graphs:
         nodes, edges, classes = (
             Labels(weights[name], getattr(self.profile, name)) if name in weights else None
-            for name in _LABELS
+            for name in LABEL_FIELDS.values()
         )
         graphs = Graphs.from_edges(
             *(weights["sizes"], weights["sources"], weights["targets"]),

@@ -13,8 +13,9 @@ from numpy.random import Generator
 from ggen.arrays import Floats, Ints, NamedArrays, offsets
 from ggen.facts import Profile
 from ggen.graphs import Graphs
+from ggen.graphs.subgraphs import triangles, wedges
 from ggen.protocols import Request
-from ggen_plugins.baselines.counting import successes, triangles, wedges
+from ggen_plugins.baselines.coins import successes
 
 _LEVELS = np.linspace(0.04, 1, 25)
 
@@ -26,18 +27,23 @@ class Kronecker:
     def fit(self, graphs: Graphs, rng: Generator) -> NamedArrays:
         """By moments (Gleich and Owen, 2012), over a grid of initiators."""
         candidates = np.array([each for each in product(_LEVELS, repeat=3) if each[0] >= each[2]])
-        observed = np.stack([graphs.edge_counts, wedges(graphs), triangles(graphs)], axis=1)
-        initiators, scales = np.zeros((len(graphs), 3)), np.zeros(len(graphs))
-        for size in np.unique(graphs.sizes).tolist():
+        counts = graphs.edge_counts, graphs.totals(wedges(graphs)), triangles(graphs)
+        kinds, kind_of = np.unique(
+            np.column_stack([graphs.sizes, *counts]), axis=0, return_inverse=True
+        )
+        sizes, observed = kinds[:, 0].astype(np.int64), kinds[:, 1:]
+        initiators, scales = np.zeros((len(kinds), 3)), np.zeros(len(kinds))
+        for size in np.unique(sizes).tolist():
             expected = expected_counts(candidates, size)
             logarithms = np.log1p(expected)
-            for index in np.flatnonzero(graphs.sizes == size):
+            for index in np.flatnonzero(sizes == size):
                 # Edges count most: a baseline of the wrong density is no baseline.
                 best = ((logarithms - np.log1p(observed[index])) ** 2 @ (16, 1, 1)).argmin()
                 initiators[index] = candidates[best]
+                # The scale makes up for the steps of the grid.
                 scales[index] = observed[index, 0] / max(expected[best, 0], 1e-12)
-        # The scale makes up for the steps of the grid.
-        return {"sizes": graphs.sizes, "initiators": initiators, "scales": scales}
+        own = kind_of.ravel()
+        return {"sizes": graphs.sizes, "initiators": initiators[own], "scales": scales[own]}
 
     def sample(self, weights: NamedArrays, request: Request, rng: Generator) -> Graphs:
         chosen = rng.integers(len(weights["sizes"]), size=request.count)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from ggen.arrays import Floats, Ints, NamedArrays, offsets, ranges
+from ggen.arrays import Ints, NamedArrays, offsets, ranges
 from ggen.facts import Profile
 from ggen.graphs import Graphs
+from ggen.graphs.subgraphs import transitivity
 from ggen.protocols import Request
-from ggen_plugins.baselines.counting import totals, triangles, wedges
 
 _TRIES = 30
 
@@ -21,12 +21,12 @@ class WattsStrogatz:
     def fit(self, graphs: Graphs, rng: Generator) -> NamedArrays:
         sizes, edges = graphs.sizes, graphs.edge_counts
         density = 2 * edges / (sizes * (sizes - 1)).clip(min=1)
-        excess = _transitivity(Graphs.from_edges(sizes, *_ring(sizes, edges))) - density
+        excess = transitivity(Graphs.from_edges(sizes, *_ring(sizes, edges))) - density
         # A triangle outlives rewiring with chance (1 - p)³ (Barrat and Weigt, 2000).
-        by_triangles = np.cbrt((_transitivity(graphs) - density) / excess.clip(min=1e-9))
+        by_triangles = np.cbrt((transitivity(graphs) - density) / excess.clip(min=1e-9))
         # A ring without triangles to lose still shows p in the variance of its degrees.
         half_degree = edges / sizes
-        variance = totals(graphs, graphs.degrees**2) / sizes - 4 * half_degree**2
+        variance = graphs.totals(graphs.degrees**2) / sizes - 4 * half_degree**2
         by_degrees = np.sqrt((1 - variance / half_degree.clip(min=1e-9)).clip(min=0))
         kept = np.where(excess > 0, by_triangles, by_degrees).clip(0, 1)
         return {"sizes": sizes, "edges": edges, "rewiring": 1 - kept}
@@ -63,8 +63,3 @@ def _ring(sizes: Ints, edges: Ints) -> tuple[Ints, Ints]:
 def _keys(sources: Ints, targets: Ints) -> Ints:
     keys: Ints = np.minimum(sources, targets) << 31 | np.maximum(sources, targets)
     return keys
-
-
-def _transitivity(graphs: Graphs) -> Floats:
-    transitivity: Floats = 3 * triangles(graphs) / wedges(graphs).clip(min=1)
-    return transitivity

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from importlib import import_module
 from typing import Annotated, Any
 
 from msgspec import Meta
 
 from ggen import DatasetSpec, Options, facts, hookimpl
+from ggen.lazy import imported
 
 _UNDIRECTED = (facts.UNDIRECTED, facts.TRIANGULAR)
 _DAGS = (facts.DIRECTED, facts.ACYCLIC)
@@ -38,7 +38,7 @@ def _from(module: str, function: str, *arguments: object, **defaults: object) ->
     def build(options: Options, rng: object) -> Any:
         given = {key: getattr(options, key) for key in options.__struct_fields__}
         keywords = defaults | {key: value for key, value in given.items() if value is not None}
-        return getattr(import_module(f"{__name__}.{module}"), function)(rng, *arguments, **keywords)
+        return imported(__name__, f"{module}.{function}")(rng, *arguments, **keywords)
 
     return build
 

@@ -63,9 +63,8 @@ def simulated_ego_dags(rng: Generator, graphs: int) -> Graphs:
         # Few centres for each network, so that the ego networks seldom overlap.
         egos = ego_nodes(network, rng.permutation(_PAPERS).tolist(), 2, 7, 30)
         parts.append(induced(network, list(islice(egos, min(missing, _PAPERS // 20)))))
-    dags = Graphs.concatenate(parts)
     # Numbered by age, the graphs would give a topological order away.
-    return dags.reordered(np.lexsort((rng.random(dags.node_count), dags.graph_of_node)))
+    return Graphs.concatenate(parts).shuffled(rng)
 
 
 def _citation_network(rng: Generator) -> Graphs:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from ggen import FormatSpec, Options, hookimpl
+from ggen.lazy import imported
 from ggen.specs.data import Format, Holds
 from ggen_plugins.formats.options import TableOptions
 
@@ -20,8 +20,7 @@ def _from(read: str, write: str | None) -> Callable[[Any], Format]:
     """A `build` from two names like 'module.function', each imported when it is first called."""
 
     def call(name: str, *arguments: object, **keywords: object) -> Any:
-        module, _, function = name.rpartition(".")
-        return getattr(import_module(f"{__name__}.{module}"), function)(*arguments, **keywords)
+        return imported(__name__, name)(*arguments, **keywords)
 
     def build(options: Options) -> Format:
         keywords = {"options": options} if options.__struct_fields__ else {}

@@ -15,7 +15,7 @@ from numpy.lib import format as npy
 
 from ggen.arrays import Array
 from ggen.data import Source, Target, limits
-from ggen.data.export import dense, one_by_one
+from ggen.data.export import dense_matrices
 from ggen.graphs import Graphs
 from ggen_plugins.formats.pickles import unpickle
 from ggen_plugins.formats.sparse import sparse_matrix
@@ -65,12 +65,15 @@ def _array(content: bytes, source: Source) -> Any:
 
 
 def write_npy(batches: Iterable[Graphs], target: Target) -> None:
-    matrices = list(_matrices(batches, target))
-    if len({matrix.shape for matrix in matrices}) > 1:
+    """The header needs the count, so the graphs are gathered, but made dense one at a time."""
+    graphs = Graphs.concatenate(list(batches))
+    if len(np.unique(graphs.sizes)) > 1:
         raise target.error("a .npy file holds graphs of one size only. Write .npz")
-    stack = np.stack(matrices) if matrices else np.zeros((0, 0, 0), np.int8)
+    size = int(graphs.sizes.max(initial=0))
+    shape = (size, size) if len(graphs) == 1 else (len(graphs), size, size)
     with target.open() as stream:
-        npy.write_array(stream, stack[0] if len(stack) == 1 else stack)
+        npy.write_array_header_1_0(stream, {"descr": "|i1", "fortran_order": False, "shape": shape})
+        stream.writelines(matrix.data for matrix in _matrices([graphs], target))
 
 
 def write_npz(batches: Iterable[Graphs], target: Target) -> None:
@@ -88,4 +91,4 @@ def _matrices(batches: Iterable[Graphs], target: Target) -> Iterator[Array]:
     for batch in batches:
         entries += int((batch.sizes**2).sum())
         target.check_dense(entries)
-        yield from (dense(graph, np.int8) for graph in one_by_one(batch))
+        yield from dense_matrices(batch, np.int8)

@@ -10,14 +10,14 @@ from itertools import groupby
 
 import numpy as np
 
-from ggen.arrays import Array, Ints, offsets
+from ggen.arrays import Array, Ints, offsets, pair_at
 from ggen.data import Direction, Draft, Source, Target, plain_graphs
-from ggen.data.source import quoted
 from ggen.graphs import Graphs
+from ggen.text import quoted
 
 _BIAS = 63
 _HEADER = re.compile(r">>(graph6|sparse6|digraph6)<<")
-_STRAY = re.compile(r"[^?-~]")
+_SOUND = re.compile(r"[?-~]*+")
 
 
 def read(source: Source) -> Iterator[Draft]:
@@ -44,8 +44,8 @@ def _lines(source: Source) -> Iterator[tuple[str, int, int, str]]:
             continue
         kind = line[0] if line[0] in ":&" else ""
         line = line[len(kind) :]
-        if stray := _STRAY.search(line):
-            raise source.error(f"graph6 has no character {quoted(stray[0])}", number)
+        if (sound := _SOUND.match(line)) and sound.end() < len(line):
+            raise source.error(f"graph6 has no character {quoted(line[sound.end()])}", number)
         start, stop = (2, 8) if line.startswith("~~") else (1, 4) if line[:1] == "~" else (0, 1)
         if len(line) < stop:
             raise source.error("the line is cut short within the number of nodes", number)
@@ -66,10 +66,6 @@ def _characters(size: int, directed: bool) -> int:
     return ((size * size if directed else size * (size - 1) // 2) + 5) // 6
 
 
-def _values(text: str) -> Array:
-    return np.frombuffer(text.encode(), np.uint8) - np.uint8(_BIAS)
-
-
 def _bits(values: Array) -> Array:
     return np.unpackbits(values[:, None], axis=1)[:, 2:]
 
@@ -77,18 +73,18 @@ def _bits(values: Array) -> Array:
 def _dense_edges(
     sizes: Ints, bodies: tuple[str, ...], directed: bool, source: Source
 ) -> tuple[Ints, Ints]:
-    values = _values("".join(bodies))
+    text = np.frombuffer("".join(bodies).encode(), np.uint8)
+    used = np.flatnonzero(text != _BIAS)
+    values = text[used] - np.uint8(_BIAS)
     source.check_size(edges=int(np.bitwise_count(values).sum()))
-    used = np.flatnonzero(values)
-    character, bit = _bits(values[used]).nonzero()
+    character, bit = _bits(values).nonzero()
     starts = offsets(list(map(len, bodies)))
     graph = (starts.searchsorted(used, "right") - 1)[character]
     position = (used[character] - starts[graph]) * 6 + bit
     if directed:
         high, low = np.divmod(position, sizes[graph])
     else:
-        high = ((1 + np.sqrt(1 + 8 * position)) // 2).astype(np.int64)
-        low = position - high * (high - 1) // 2
+        low, high = pair_at(position)
     real = high < sizes[graph]  # The rest is padding.
     first = offsets(sizes)[graph[real]]
     return high[real] + first, low[real] + first
@@ -98,7 +94,7 @@ def _sparse_edges(sizes: Ints, bodies: tuple[str, ...], _: bool, __: Source) -> 
     lows, highs = [], []
     for size, first, body in zip(sizes.tolist(), offsets(sizes).tolist(), bodies, strict=False):
         width = _width(size)
-        bits = _bits(_values(body)).ravel()
+        bits = _bits(np.frombuffer(body.encode(), np.uint8) - np.uint8(_BIAS)).ravel()
         words = bits[: len(bits) - len(bits) % (width + 1)].reshape(-1, width + 1)
         other = np.zeros(len(words), np.int64)
         for column in words.T[1:]:
@@ -118,10 +114,12 @@ def _width(size: int) -> int:
 
 
 def write_dense(batches: Iterable[Graphs], target: Target) -> None:
-    target.write_text(_dense_lines(batch, target) for batch in batches)
+    with target.open() as stream:
+        for batch in batches:
+            stream.writelines(_dense_lines(batch, target))
 
 
-def _dense_lines(graphs: Graphs, target: Target) -> str:
+def _dense_lines(graphs: Graphs, target: Target) -> Iterator[bytes | memoryview]:
     sizes = graphs.sizes.tolist()
     starts = offsets([_characters(size, graphs.directed) for size in sizes])
     target.check_dense(starts[-1])
@@ -131,9 +129,12 @@ def _dense_lines(graphs: Graphs, target: Target) -> str:
     position = low * graphs.sizes[graph] + high if graphs.directed else high * (high - 1) // 2 + low
     values = np.full(starts[-1], _BIAS, np.uint8)
     np.add.at(values, starts[graph] + position // 6, (32 >> position % 6).astype(np.uint8))
-    text, mark = values.tobytes().decode(), "&" * graphs.directed
-    bounds = zip(sizes, starts.tolist(), starts[1:].tolist(), strict=False)
-    return "".join(f"{mark}{_size(size)}{text[start:stop]}\n" for size, start, stop in bounds)
+    for size, start, stop in zip(sizes, starts.tolist(), starts[1:].tolist(), strict=False):
+        yield from (
+            f"{'&' * graphs.directed}{_size(size)}".encode(),
+            values.data[start:stop],
+            b"\n",
+        )
 
 
 def write_sparse(batches: Iterable[Graphs], target: Target) -> None:

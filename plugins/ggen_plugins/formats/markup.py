@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from xml.parsers import expat
 
 from ggen.data import Builder, Direction, PlainGraph, Source, Target, plain_graphs
-from ggen.data.source import quoted
 from ggen.graphs import Graphs
+from ggen.text import quoted
 from ggen_plugins.formats.texts import spellable
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 import msgspec
 
 from ggen.data import Builder, Direction, Draft, PlainGraph, Source, Target, plain_graphs
-from ggen.data.source import quoted
 from ggen.errors import GgenError
 from ggen.graphs import Graphs
 from ggen.specs.data import Holds
+from ggen.text import quoted
 from ggen_plugins.formats import records
 
 _Object: TypeAlias = dict[str, Any]

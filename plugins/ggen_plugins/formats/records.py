@@ -12,9 +12,8 @@ import numpy as np
 from ggen.arrays import Ints, owners
 from ggen.data import Direction, Draft, Source
 from ggen.data.draft import WEIGHTS_NOTE
-from ggen.data.source import quoted
 from ggen.graphs import Labels
-from ggen.notes import counted
+from ggen.text import counted, quoted
 
 Record: TypeAlias = dict[str, msgspec.Raw]
 _Number: TypeAlias = Annotated[int, msgspec.Meta(ge=-(2**53), le=2**53)]

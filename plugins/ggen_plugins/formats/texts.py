@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from ggen.data import Target
-from ggen.data.source import quoted
 from ggen.graphs import Graphs
+from ggen.text import quoted
 
 
 def spellable(

@@ -37,7 +37,7 @@ def _build_model(options: FrontierOptions, profile: Profile, codec: Codec) -> Mo
 
 
 def _settle_model(options: FrontierOptions, profile: Profile) -> FrontierOptions:
-    for name in ("node_labels", "edge_labels", "classes"):
+    for name in facts.LABEL_FIELDS.values():
         if (count := len(getattr(profile, name))) > _MAX_LABELS:
             raise GgenError(
                 f"The graphs have {count:,} different {name.replace('_', ' ')}, and frontier "
@@ -67,7 +67,7 @@ def ggen_models() -> Iterator[ModelSpec[FrontierOptions]]:
         options=FrontierOptions,
         needs=("actions",),
         priority=2,
-        learns=(facts.NODE_LABELS, facts.EDGE_LABELS, facts.CLASSES),
+        learns=tuple(facts.LABEL_FIELDS),
         controls=("nodes", "temperature", "graph_class", "extend"),
         orderers=("topo", "topo-depth", "max-cardinality", "cuthill-mckee", "shelling"),
         build=_build_model,

@@ -11,8 +11,9 @@ import numpy as np
 from ggen.arrays import Bools, Ints, offsets, owners, ranges
 from ggen.graphs import Graphs
 from ggen.graphs.structure import parts_pass
-from ggen.notes import counted, warn
+from ggen.notes import warn
 from ggen.protocols import Codec
+from ggen.text import counted
 from ggen_plugins.frontier.codec import EARLIER, LINKS
 from ggen_plugins.frontier.sampler import Drawn, Sampler
 

@@ -10,7 +10,8 @@ from ggen.notes import warn
 from ggen.protocols import Request
 
 _DRAWS_FOR_A_SIZE = 30
-_LEAST_DRAWS = 256
+_SPARE_DRAWS, _SPARE_ENTRIES = 256, 8_000_000
+"""A small request may draw this many graphs at once, if they have no more entries in all."""
 
 
 class Grower(Protocol):
@@ -30,7 +31,7 @@ def sample(start: Callable[[int], Grower], width: int, request: Request, limit: 
         return {"sizes": sizes, "rows": rows}
     found: list[tuple[Ints, Array]] = []
     (least, most), missing = request.nodes, request.count
-    draws = max(request.count, _LEAST_DRAWS)
+    draws = max(request.count, min(_SPARE_DRAWS, _SPARE_ENTRIES // (most * min(most, width))))
     while missing:
         sizes, rows, ended = _draw(start, width, draws, 1, most)
         natural = np.flatnonzero(ended & (sizes >= least))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from importlib import import_module
 from typing import Any, TypeVar
 
 from ggen import Options, hookimpl
 from ggen.facts import CONNECTED, DIRECTED, EDGE_LABELS, NODE_LABELS
+from ggen.lazy import imported
 from ggen.specs import CheckSpec, MetricOptions, MetricSpec, ScoreSpec, Spec
 from ggen_plugins.metrics import options as own
 from ggen_plugins.metrics.protocols import PROTOCOLS
@@ -125,7 +125,7 @@ def _spec(kind: type[SpecT], module: str, name: str, summary: str, **fields: Any
     attribute = ("is_" if kind is CheckSpec else "") + name.replace("-", "_")
 
     def build(options: Options) -> Any:
-        function = getattr(import_module(f"{__name__}.{module}"), attribute)
+        function = imported(__name__, f"{module}.{attribute}")
         plain = type(options) in (Options, MetricOptions)
         return function if plain else partial(function, options=options)
 

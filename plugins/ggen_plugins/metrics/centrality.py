@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggen.arrays import Floats, Ints
+from ggen.arrays import Array, Floats, Ints, ratio
 from ggen.compiled import compiled
 from ggen.evaluation import Description
 from ggen.graphs import Graphs
 from ggen.graphs.isomorphism import renumbered_by_structure
+from ggen.graphs.sharing import once_for_each_batch
+from ggen.threads import in_spans
 from ggen_plugins.metrics.options import PathOptions
-from ggen_plugins.metrics.summaries import in_spans, once_for_each_batch, quantile_means, ratio
+from ggen_plugins.metrics.summaries import quantile_means
 
 _FEWEST_SOURCES = 64
 
@@ -26,7 +28,7 @@ class Centralities(NamedTuple):
 
 
 def degree_centrality(graphs: Graphs) -> Description:
-    degrees = graphs.degrees + graphs.reversed.degrees if graphs.directed else graphs.degrees
+    degrees = graphs.degrees + graphs.in_degrees if graphs.directed else graphs.degrees
     others = (graphs.sizes - 1)[graphs.graph_of_node]
     return quantile_means(graphs, np.where(others, ratio(degrees, others), 1))
 
@@ -48,7 +50,7 @@ def _within(work: float) -> Callable[[Graphs], Centralities]:
 
 def centralities(graphs: Graphs, work: float) -> Centralities:
     """Exact, unless a search from every node of a graph would take more than `work` steps."""
-    steps = graphs.sizes + np.diff(graphs.indptr[graphs.node_ptr])
+    steps = graphs.sizes + graphs.entry_counts
     affordable = np.maximum(work / np.maximum(steps, 1), _FEWEST_SOURCES)
     searches = np.minimum(graphs.sizes, affordable).astype(np.int64)
     is_source, settings = np.ones(graphs.node_count, np.bool_), {}
@@ -58,16 +60,23 @@ def centralities(graphs: Graphs, work: float) -> Centralities:
     for index in sampled:
         ranks = np.random.default_rng(0).permutation(graphs.sizes[index])
         is_source[graphs.node_ptr[index] : graphs.node_ptr[index + 1]] = ranks < searches[index]
-    distance, queue = np.full((2, graphs.node_count), -1)
-    paths, pull, passing, reached_by, lengths = np.zeros((5, graphs.node_count))
+    sources = np.flatnonzero(is_source)
+    graph_of_source = graphs.graph_of_node[sources]
 
-    def search(first: int, last: int) -> None:
-        start, end = graphs.node_ptr[[first, last]]
-        sources = start + np.flatnonzero(is_source[start:end])
-        scratch = (queue[start:end], distance, paths, pull)
-        _brandes(graphs.indptr, graphs.indices, sources, *scratch, passing, reached_by, lengths)
+    def search(first: int, last: int) -> tuple[int, Floats]:
+        """Even the searches in one graph are shared, so each span sums by itself."""
+        own = graph_of_source[first:last]
+        start, end = graphs.node_ptr[own[0]], graphs.node_ptr[own[-1] + 1]
+        indptr = graphs.indptr[start : end + 1]
+        indices = (graphs.indices[indptr[0] : indptr[-1]] - start).astype(np.uint32)
+        sums = np.zeros((3, end - start))
+        rows = (indptr - indptr[0]).astype(np.uint64), indices
+        _brandes(*rows, sources[first:last] - start, *sums)
+        return start, sums
 
-    in_spans(search, searches * steps)
+    passing, reached_by, lengths = totals = np.zeros((3, graphs.node_count))
+    for start, sums in in_spans(search, steps[graph_of_source]):
+        totals[:, start : start + sums.shape[1]] += sums
     size, starts = graphs.sizes[graphs.graph_of_node], searches[graphs.graph_of_node] - is_source
     return Centralities(
         ratio(passing, starts * (size - 2)), ratio(reached_by**2, lengths * starts), settings
@@ -76,42 +85,46 @@ def centralities(graphs: Graphs, work: float) -> Centralities:
 
 @compiled
 def _brandes(
-    indptr: Ints,
-    indices: Ints,
+    indptr: Array,
+    indices: Array,
     sources: Ints,
-    queue: Ints,
-    distance: Ints,
-    paths: Floats,
-    pull: Floats,
     passing: Floats,
     reached_by: Floats,
     lengths: Floats,
 ) -> None:
     """Brandes (2001). Adds up, for each node, the shares of shortest paths that pass through it,
     the sources that reach it and their distances.
+
+    No branch depends on an edge, as half would be guessed wrongly: each edge and its far end are
+    written to the end of their lists, which grow only if they belong there. Unsigned numbers spare
+    the check for negative indices.
     """
+    count = len(passing)
+    queue, distance = np.empty(count + 1, np.uint32), np.full(count, -1, np.int32)
+    paths, onward = np.zeros(count), np.zeros(count)
+    shortest = np.empty((len(indices) + 1, 2), np.uint32)
     for source in sources:
         queue[0], distance[source], paths[source] = source, 0, 1.0
-        head, tail = 0, 1
+        head, tail, edges = np.uint64(0), np.uint64(1), np.uint64(0)
         while head < tail:
             node = queue[head]
-            head += 1
-            further, count = distance[node] + 1, paths[node]
-            for entry in range(indptr[node], indptr[node + 1]):
-                other = np.uint32(indices[entry])
-                if distance[other] < 0:
-                    queue[tail], distance[other], paths[other] = other, further, 0.0
-                    tail += 1
-                paths[other] += count if distance[other] == further else 0.0
-        for index in range(tail - 1, 0, -1):
-            node = queue[index]
-            further, onward = distance[node] + 1, 0.0
-            for entry in range(indptr[node], indptr[node + 1]):
-                other = np.uint32(indices[entry])
-                onward += pull[other] if distance[other] == further else 0.0
-            pull[node] = 1 / paths[node] + onward
-            passing[node] += paths[node] * onward
+            head += np.uint64(1)
+            further = distance[node] + 1
+            for entry in range(indptr[node], indptr[node + np.uint32(1)]):
+                other = queue[tail] = indices[entry]
+                is_new = distance[other] < 0
+                found = distance[other] = further if is_new else distance[other]
+                shortest[edges, 0], shortest[edges, 1] = node, other
+                tail += np.uint64(is_new)
+                edges += np.uint64(found == further)
+        for edge in range(edges):
+            paths[shortest[edge, 1]] += paths[shortest[edge, 0]]
+        for edge in range(np.int64(edges) - 1, -1, -1):
+            far = shortest[edge, 1]
+            onward[shortest[edge, 0]] += 1 / paths[far] + onward[far]
+        for node in queue[1:tail]:
+            passing[node] += paths[node] * onward[node]
             reached_by[node] += 1
             lengths[node] += distance[node]
-        for index in range(tail):
-            distance[queue[index]] = -1
+        for node in queue[:tail]:
+            distance[node], paths[node], onward[node] = -1, 0.0, 0.0

@@ -1,17 +1,16 @@
-"""Modularity and core numbers of the underlying undirected graph, through scikit-network."""
+"""Modularity and core numbers of the underlying undirected graph."""
 
 import numpy as np
-from sknetwork.topology import get_core_decomposition
 
 from ggen.evaluation import Description
 from ggen.graphs import Graphs
-from ggen.graphs.communities import communities
+from ggen.graphs.communities import communities, core_numbers
 from ggen.graphs.isomorphism import renumbered_by_structure
-from ggen_plugins.metrics.summaries import count_histograms, underlying
+from ggen_plugins.metrics.summaries import node_histograms
 
 
 def modularity(graphs: Graphs) -> Description:
-    plain = renumbered_by_structure(underlying(graphs).unlabelled())
+    plain = renumbered_by_structure(graphs.undirected.unlabelled())
     member_of, ends = communities(plain), 2 * np.maximum(plain.edge_counts, 1)
     inside = member_of[plain.sources] == member_of[plain.indices]
     edge_share = np.bincount(plain.graph_of_node[plain.sources], inside, len(plain)) / ends
@@ -22,6 +21,4 @@ def modularity(graphs: Graphs) -> Description:
 
 
 def core_number(graphs: Graphs) -> Description:
-    plain = underlying(graphs)
-    cores = get_core_decomposition(plain.adjacency()) if plain.edge_count else plain.degrees
-    return count_histograms(plain, cores)
+    return node_histograms(graphs, core_numbers(graphs))

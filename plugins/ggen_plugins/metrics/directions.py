@@ -4,12 +4,13 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from ggen.arrays import Array, Bools, Floats, Ints
+from ggen.arrays import Array, Bools, Floats, Ints, ratio
 from ggen.evaluation import Description
 from ggen.graphs import Graphs
+from ggen.graphs.sharing import once_for_each_batch
 from ggen.graphs.structure import layers
-from ggen_plugins.metrics.subgraphs import EDGE_KINDS, count_cliques
-from ggen_plugins.metrics.summaries import count_histograms, once_for_each_batch, ratio, totals
+from ggen.graphs.subgraphs import EDGE_KINDS, count_cliques
+from ggen_plugins.metrics.summaries import count_histograms, node_histograms
 
 _OUT, _IN, _MUTUAL = range(EDGE_KINDS)
 _FROM_OTHER_END = (_IN, _OUT, _MUTUAL)
@@ -33,19 +34,19 @@ _CLOSED = {
 
 
 def in_degree(graphs: Graphs) -> Description:
-    return count_histograms(graphs, _in_degrees(graphs))
+    return node_histograms(graphs, graphs.in_degrees)
 
 
 def out_degree(graphs: Graphs) -> Description:
-    return count_histograms(graphs, graphs.degrees)
+    return node_histograms(graphs, graphs.degrees)
 
 
 def sources(graphs: Graphs) -> Floats:
-    return totals(graphs, _in_degrees(graphs) == 0)
+    return graphs.totals(graphs.in_degrees == 0)
 
 
 def sinks(graphs: Graphs) -> Floats:
-    return totals(graphs, graphs.degrees == 0)
+    return graphs.totals(graphs.degrees == 0)
 
 
 def reciprocity(graphs: Graphs) -> Floats:
@@ -69,7 +70,7 @@ def triad_census(graphs: Graphs) -> dict[str, Array]:
     census: dict[str, Array] = {name: np.zeros(len(graphs)) for name in _CLOSED.values()}
     for (one, other), name in _CORNERS.items():
         pairs = links[one] * (links[one] - 1) // 2 if one == other else links[one] * links[other]
-        census[name] = totals(graphs, pairs)
+        census[name] = graphs.totals(pairs)
     triangles = count_cliques(plain, kinds).by_kind
     for ab, bc, ac in product(range(EDGE_KINDS), repeat=3):
         ba, cb, ca = (_FROM_OTHER_END[kind] for kind in (ab, bc, ac))
@@ -90,7 +91,7 @@ def layer_widths(graphs: Graphs) -> Description:
     # A graph has no more layers than nodes, so each layer can be counted at one of its nodes.
     places = graphs.node_ptr[graphs.graph_of_node] + _layers(graphs)
     widths = np.bincount(places, minlength=graphs.node_count)
-    return count_histograms(graphs, widths[widths > 0], graphs.graph_of_node[widths > 0])
+    return count_histograms(len(graphs), graphs.graph_of_node[widths > 0], widths[widths > 0])
 
 
 @once_for_each_batch
@@ -106,10 +107,6 @@ def _layers(graphs: Graphs) -> Ints:
         [count], part[graphs.sources], part[graphs.indices], directed=True
     )
     return layers(condensed)[part]
-
-
-def _in_degrees(graphs: Graphs) -> Ints:
-    return np.bincount(graphs.indices, minlength=graphs.node_count)
 
 
 def _has_edges(graphs: Graphs, plain: Graphs) -> Bools:

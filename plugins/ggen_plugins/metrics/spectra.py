@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from ggen.arrays import Floats, Ints
-from ggen.compiled import compiled, inlined
+from ggen.arrays import Floats
 from ggen.evaluation import Description
 from ggen.graphs import Graphs
 from ggen.graphs.isomorphism import renumbered_by_structure
-from ggen.threads import in_parallel
+from ggen.threads import in_parallel, in_spans
+from ggen_plugins.metrics.inertia import PADDING, count_below
 from ggen_plugins.metrics.options import SpectralOptions
-from ggen_plugins.metrics.summaries import in_spans, underlying
 
 _FITS_IN_CACHE = 400
-_PADDING = 8
 _MOMENTS = 1024
 
 
 def spectral(graphs: Graphs, options: SpectralOptions) -> Description:
     """The outer bins are open-ended, which clips what rounding puts outside [0, 2]."""
-    plain = underlying(graphs).unlabelled()
+    plain = graphs.undirected.unlabelled()
     edges = np.linspace(-1e-5, 2, options.bins + 1)
     inner, sizes = edges[1:-1], plain.sizes
     below = np.zeros((len(plain), len(inner)))
@@ -26,16 +24,16 @@ def spectral(graphs: Graphs, options: SpectralOptions) -> Description:
 
     def count_small(first: int, last: int) -> None:
         chosen = first + np.flatnonzero(small[first:last])
-        width = int(sizes[chosen].max(initial=0)) + _PADDING
+        width = int(sizes[chosen].max(initial=0)) + PADDING
         scratch = (np.empty(width * width), *(np.zeros(max(width, len(inner))) for _ in range(6)))
-        _count_below(plain.node_ptr, plain.indptr, plain.indices, chosen, inner, below, *scratch)
+        count_below(plain.node_ptr, plain.indptr, plain.indices, chosen, inner, below, *scratch)
 
     def count_large(index: int) -> None:
         graph = plain.take([index])
         if graph.node_count > options.exact_up_to:
             below[index] = _estimate_below(renumbered_by_structure(graph), inner)
         else:
-            below[index] = np.linalg.eigvalsh(laplacian(graph)).searchsorted(inner)
+            below[index] = np.linalg.eigvalsh(laplacians(graph)[0]).searchsorted(inner)
 
     in_spans(count_small, small * sizes**2.5)
     in_parallel(count_large, np.flatnonzero(~small).tolist())
@@ -48,11 +46,13 @@ def spectral(graphs: Graphs, options: SpectralOptions) -> Description:
     )
 
 
-def laplacian(graph: Graphs) -> Floats:
-    """Dense and normalised. An isolated node has a row of zeros."""
-    matrix = np.diag(np.minimum(graph.degrees, 1.0))
-    matrix[graph.sources, graph.indices] = -_normalised_entries(graph)
-    return matrix
+def laplacians(graphs: Graphs) -> Floats:
+    """Of graphs of one size, stacked, dense and normalised. An isolated node has a row of zeros."""
+    size, own = int(graphs.sizes[0]), graphs.local_numbers
+    rows = np.zeros((graphs.node_count, size))
+    rows[np.arange(len(rows)), own] = graphs.degrees > 0
+    rows[graphs.sources, own[graphs.indices]] = -_normalised_entries(graphs)
+    return rows.reshape(len(graphs), size, size)
 
 
 def _normalised_entries(graph: Graphs) -> Floats:
@@ -82,102 +82,3 @@ def _estimate_below(graph: Graphs, edges: Floats) -> Floats:
     series = np.sin(np.outer(angles, orders)) @ (moments[1:] * damping / (_MOMENTS + 1) / orders)
     below: Floats = (~linked).sum() + (moments[0] * angles + 2 * series) / np.pi
     return below
-
-
-@compiled
-def _count_below(
-    node_ptr: Ints,
-    indptr: Ints,
-    indices: Ints,
-    chosen: Ints,
-    edges: Floats,
-    below: Floats,
-    storage: Floats,
-    diagonal: Floats,
-    beside_squared: Floats,
-    mirror: Floats,
-    shift: Floats,
-    next_mirror: Floats,
-    product: Floats,
-) -> None:
-    """Fill `below[graph, edge]`. Counting needs no eigenvalue, which is most of LAPACK's time."""
-    for graph in chosen:
-        start, size = node_ptr[graph], node_ptr[graph + 1] - node_ptr[graph]
-        width = _padded(size)
-        matrix = storage[: size * width].reshape(size, width)
-        for cell in range(size * width):
-            storage[cell] = 0.0
-        for row in range(size):
-            first, last = indptr[start + row], indptr[start + row + 1]
-            matrix[row, row] = 1.0 if last > first else 0.0
-            for entry in range(first, last):
-                other = indices[entry]
-                degrees = (last - first) * (indptr[other + 1] - indptr[other])
-                matrix[row, other - start] = -1 / np.sqrt(degrees)
-        _tridiagonalise(matrix, diagonal, beside_squared, mirror, shift, next_mirror, product)
-        _count_negative_pivots(diagonal[:size], beside_squared, edges, product, below[graph])
-
-
-@inlined
-def _padded(size: int) -> int:
-    return (size + _PADDING - 1) & -_PADDING
-
-
-@inlined
-def _tridiagonalise(
-    matrix: Floats,
-    diagonal: Floats,
-    beside_squared: Floats,
-    mirror: Floats,
-    shift: Floats,
-    next_mirror: Floats,
-    product: Floats,
-) -> None:
-    """Householder's reduction from the last row up. `beside_squared[i]` joins rows i and i - 1.
-
-    Reflecting in the unit `mirror` subtracts `mirror shiftᵀ + shift mirrorᵀ`. One pass over the
-    matrix applies that and multiplies by the next mirror.
-    """
-    for k in range(matrix.shape[1]):
-        mirror[k] = shift[k] = 0.0
-    for last in range(len(matrix) - 1, -1, -1):
-        width, norm_squared = _padded(last), 0.0
-        a, b = mirror[last], shift[last]
-        diagonal[last] = matrix[last, last] - 2 * a * b
-        for k in range(width):
-            value = matrix[last, k] - a * shift[k] - b * mirror[k] if k < last else 0.0
-            next_mirror[k], product[k] = value, 0.0
-            norm_squared += value * value
-        beside_squared[last], scale = norm_squared, 0.0
-        if norm_squared > 1e-30:
-            norm, corner = np.sqrt(norm_squared), next_mirror[last - 1]
-            next_mirror[last - 1] += norm if corner > 0 else -norm
-            scale = 1 / np.sqrt(2 * (norm_squared + norm * abs(corner)))
-        for row in range(last):
-            a, b, weight = mirror[row], shift[row], next_mirror[row]
-            for k in range(width):
-                value = matrix[row, k] - (a * shift[k] + b * mirror[k])
-                matrix[row, k] = value
-                product[k] += weight * value
-        along = 0.0
-        for k in range(last):
-            along += next_mirror[k] * product[k]
-        along *= scale * scale
-        for k in range(width):
-            mirror[k] = scale * next_mirror[k]
-            shift[k] = 2 * (scale * product[k] - along * mirror[k]) if k < last else 0.0
-
-
-@inlined
-def _count_negative_pivots(
-    diagonal: Floats, beside_squared: Floats, edges: Floats, pivots: Floats, counts: Floats
-) -> None:
-    """By Sylvester's law of inertia, T - xI has a negative pivot for each eigenvalue below x."""
-    for k in range(len(edges)):
-        pivots[k] = 1.0
-    for row in range(len(diagonal)):
-        # Never 0 / 0: a zero pivot makes the next one infinite, which counts correctly.
-        own, coupling = diagonal[row], max(beside_squared[row], 1e-200)
-        for k in range(len(edges)):
-            pivots[k] = own - edges[k] - coupling / pivots[k]
-            counts[k] += 1.0 if pivots[k] < 0 else 0.0

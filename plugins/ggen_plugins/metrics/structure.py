@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from ggen.arrays import Floats, Ints
+from ggen.arrays import Floats, Ints, ratio
 from ggen.evaluation import Description
-from ggen.graphs import Graphs
+from ggen.graphs import Graphs, subgraphs
 from ggen.graphs.structure import component_counts
 from ggen_plugins.metrics.options import ClusteringOptions, OrbitOptions
-from ggen_plugins.metrics.subgraphs import cliques, cycles_and_walks
-from ggen_plugins.metrics.summaries import bins_of, count_histograms, ratio, totals, underlying
+from ggen_plugins.metrics.summaries import bins_of, node_histograms
 
 
 def nodes(graphs: Graphs) -> Ints:
@@ -24,27 +23,28 @@ def components(graphs: Graphs) -> Ints:
 
 
 def density(graphs: Graphs) -> Floats:
-    return ratio(np.diff(graphs.indptr[graphs.node_ptr]), graphs.sizes * (graphs.sizes - 1))
+    return ratio(graphs.entry_counts, graphs.sizes * (graphs.sizes - 1))
 
 
 def degree(graphs: Graphs) -> Description:
-    return count_histograms(graphs, underlying(graphs).degrees)
+    return node_histograms(graphs, graphs.undirected.degrees)
 
 
 def clustering(graphs: Graphs, options: ClusteringOptions) -> Description:
-    plain = underlying(graphs)
-    bins = bins_of(ratio(cliques(plain).at_nodes, _wedges(plain)), 1, options.bins)
+    plain = graphs.undirected
+    bins = bins_of(
+        ratio(subgraphs.cliques(plain).at_nodes, subgraphs.wedges(plain)), 1, options.bins
+    )
     columns = np.arange(options.bins) / options.bins
     return Description.histograms(len(graphs), graphs.graph_of_node, bins, columns)
 
 
 def transitivity(graphs: Graphs) -> Floats:
-    plain = underlying(graphs)
-    return ratio(totals(plain, cliques(plain).at_nodes), totals(plain, _wedges(plain)))
+    return subgraphs.transitivity(graphs.undirected)
 
 
 def orbit(graphs: Graphs, options: OrbitOptions) -> Floats:
-    means = ratio(orbit_totals(underlying(graphs)), graphs.sizes[:, None])
+    means = ratio(orbit_totals(graphs.undirected), graphs.sizes[:, None])
     return np.log1p(means) if options.log else means
 
 
@@ -54,14 +54,14 @@ def orbit_totals(graphs: Graphs) -> Floats:
     Orbits are numbered as by Pržulj (2007). Each graphlet's count is that of its subgraphs, less
     those that lie within a denser graphlet.
     """
-    found, (cycles, walks) = cliques(graphs), cycles_and_walks(graphs)
-    wedges, spare = _wedges(graphs), graphs.degrees - 2.0
-    triangle, clique = totals(graphs, found.at_nodes) / 3, found.of_four
-    bend = totals(graphs, wedges) - 3 * triangle
+    found, (cycles, walks) = subgraphs.cliques(graphs), subgraphs.cycles_and_walks(graphs)
+    wedges, spare = subgraphs.wedges(graphs), graphs.degrees - 2.0
+    triangle, clique = subgraphs.triangles(graphs), found.of_four
+    bend = graphs.totals(wedges) - 3 * triangle
     diamond = found.diamonds - 6 * clique
     square = cycles - diamond - 3 * clique
-    paw = totals(graphs, found.at_nodes * spare) - 4 * diamond - 12 * clique
-    star = totals(graphs, wedges * spare / 3) - paw - 2 * diamond - 4 * clique
+    paw = graphs.totals(found.at_nodes * spare) - 4 * diamond - 12 * clique
+    star = graphs.totals(wedges * spare / 3) - paw - 2 * diamond - 4 * clique
     path = walks - 3 * triangle - 4 * square - 2 * paw - 6 * diamond - 12 * clique
     nodes_in_orbits = [
         (graphs.edge_counts, [2]),
@@ -75,7 +75,3 @@ def orbit_totals(graphs: Graphs) -> Floats:
         (clique, [4]),
     ]
     return np.hstack([np.outer(count, nodes) for count, nodes in nodes_in_orbits]).clip(min=0)
-
-
-def _wedges(graphs: Graphs) -> Ints:
-    return graphs.degrees * (graphs.degrees - 1) // 2

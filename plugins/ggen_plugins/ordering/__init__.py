@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from importlib import import_module
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, structs
 
 from ggen import Options, OrdererSpec, facts, hookimpl
+from ggen.lazy import imported
 from ggen.protocols import Orderer
 
 
@@ -19,8 +19,7 @@ class WalkOptions(Options, frozen=True):
 
 
 def _build(function: str, options: Options) -> Orderer:
-    orderer = getattr(import_module("ggen_plugins.ordering.orders"), function)
-    return partial(orderer, **structs.asdict(options))
+    return partial(imported(__name__, f"orders.{function}"), **structs.asdict(options))
 
 
 def _spec(name: str, summary: str, **fields: Any) -> OrdererSpec[Any]:

@@ -46,11 +46,9 @@ def degree(graphs: Graphs, rng: Generator) -> Ints:
 
 
 def k_core(graphs: Graphs, rng: Generator) -> Ints:
-    from sknetwork.topology import get_core_decomposition
+    from ggen.graphs.communities import core_numbers
 
-    plain = graphs.undirected
-    cores = get_core_decomposition(plain.adjacency()) if plain.edge_count else plain.degrees
-    return _sorted_by(graphs, rng, -cores, -plain.degrees)
+    return _sorted_by(graphs, rng, -core_numbers(graphs), -graphs.undirected.degrees)
 
 
 def community(graphs: Graphs, rng: Generator) -> Ints:

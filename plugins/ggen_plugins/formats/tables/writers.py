@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from ggen.data import PlainGraph, Target, plain_graphs
-from ggen.data.export import dense
+from ggen.data.export import dense_matrices
 from ggen.graphs import Graphs
 from ggen.specs.data import Holds
 from ggen_plugins.formats.tables.coding import FORMULA
@@ -69,8 +69,10 @@ def write_matrix(batches: Iterable[Graphs], target: Target) -> None:
             target.check_dense(2 * graph.node_count**2)
             names = list(map(_cell, graph.node_names().tolist()))
             yield ",".join(["", *names]) + "\n"
-            for name, row in zip(names, dense(graph, np.uint8) + ord("0"), strict=True):
-                yield ",".join([name, *row.tobytes().decode()]) + "\n"
+            cells = np.full((len(names), 2), ord(","), np.uint8)
+            for name, row in zip(names, next(dense_matrices(graph, np.uint8)), strict=True):
+                cells[:, 1] = row + ord("0")
+                yield f"{name}{cells.tobytes().decode()}\n"
 
     target.write_text(lines())
 
