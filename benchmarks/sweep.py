@@ -3,8 +3,8 @@
     python benchmarks/sweep.py [WORD ...] > sweep.csv
 
 Only tasks whose name holds one of the words are run. Each runs in a forked process, after the
-small input has loaded its code, so this needs Linux. The slowest tasks and those that grow
-fastest go to standard error.
+small input has loaded its code, so this needs Linux. Commands are called within that process,
+and so cost what their Python calls do. The slowest tasks go to standard error.
 """
 
 import contextlib
@@ -91,7 +91,13 @@ def command(text, dags):
     ggen.write(dags, "data.jsonl", force=True)
     if "fitted" in text:
         ggen.fit(dags, steps=3, out="fitted", force=True)
+    Path("study.toml").write_text('data = "data.jsonl"\nmodel = "er"\ncount = 10\n')
     return partial(command_line, [*text.split(), "--quiet"], standalone_mode=False)
+
+
+def through(convert, dags):
+    """What only Python can do: out to another library's objects, and back."""
+    return lambda: ggen.read(convert(dags))
 
 
 def tasks():
@@ -104,6 +110,8 @@ def tasks():
     for spec in registry.all(ggen.CodecSpec):
         yield f"codec {spec.name} with its model", partial(fit_and_sample, {"codec": spec.name})
     yield "model graphrnn-mlp", partial(fit_and_sample, {"model": "graphrnn-mlp"})
+    for library, convert in {"networkx": list, "scipy": ggen.to_scipy}.items():
+        yield f"objects of {library}", partial(through, convert)
     for text in (
         "inspect data.jsonl",
         "convert data.jsonl copy.jsonl.gz --force",
@@ -112,6 +120,8 @@ def tasks():
         "fit --data data.jsonl --steps 20 --out run --force",
         "sample fitted --count 10 --out samples.jsonl --force",
         "score fitted data.jsonl --orders 1",
+        "run --data data.jsonl --steps 20 --count 10 --out whole --force",
+        "bench study.toml --out study --force",
     ):
         yield f"command {text.split()[0]}", partial(command, text)
 
@@ -148,7 +158,6 @@ def run_forked(prepare, dags):
 
 
 def main(words):
-    os.chdir(tempfile.mkdtemp())
     inputs = {
         (shape, scale): make(k) for shape, make in SHAPES.items() for scale, k in SCALES.items()
     }
@@ -169,4 +178,5 @@ def main(words):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        main(sys.argv[1:])

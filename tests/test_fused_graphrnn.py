@@ -10,6 +10,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ggen import GgenError
 from ggen.arrays import ranges
 from ggen.training.device import weights_of
 from ggen_plugins.graphrnn.fused.grower import FusedGrower
@@ -126,3 +127,22 @@ def test_a_processor_without_wide_vectors_agrees(tmp_path):
         "tests['check']([9, 3, 17] * 4, *tests['network_of'](width=6, hidden=40, embedding=8))"
     )
     assert subprocess.run([sys.executable, "-c", script], env=os.environ | portable).returncode == 0
+
+
+@pytest.mark.parametrize("rows", [np.zeros((3, 4)), np.zeros((2, 5)), np.full((3, 5), 2)])
+def test_rows_that_the_kernels_could_not_hold_are_refused(rows):
+    network, packing = network_of(width=5, hidden=4, embedding=4)
+    sequences = {"sizes": np.array([3]), "rows": rows}
+    with pytest.raises(GgenError, match="a row of 5 entries"):
+        Learner(packing).losses_and_grads(packing.pack(weights_of(network)), sequences, True)
+
+
+@pytest.mark.parametrize("edge_gru", [True, False])
+def test_on_another_device_the_loss_and_a_row_never_wait_for_the_host(edge_gru):
+    """A tensor on the meta device has no values, so any look at one would raise."""
+    network = network_of(width=5, edge_gru=edge_gru, hidden=4, embedding=4)[0].to("meta")
+    losses = network({"sizes": np.array([3, 1]), "rows": np.zeros((4, 5), np.uint8)})
+    grads = torch.autograd.grad(losses.sum(), list(network.parameters()))
+    assert losses.shape == (2,) and all(grad.is_meta for grad in grads)
+    rows = network.next_row.write(torch.empty(7, 4, device="meta"), 5, lambda x: x.argmax(0))
+    assert rows.shape == (7, 5) and rows.is_meta

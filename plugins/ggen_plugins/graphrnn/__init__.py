@@ -16,7 +16,7 @@ _SMALL_GRAPH_NODES = 40
 def _build(options: GraphRNNOptions, profile: Profile, codec: Codec, *, edge_gru: bool) -> Model:
     from ggen_plugins.graphrnn.model import GraphRNN
 
-    sizes = asdict(options)
+    sizes = asdict(_settle(options, profile))
     kernel = sizes.pop("kernel")
     return GraphRNN(Architecture(edge_gru=edge_gru, **codec.dimensions, **sizes), kernel)
 

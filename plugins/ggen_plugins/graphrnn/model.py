@@ -35,23 +35,31 @@ class GraphRNN:
         self._backends: dict[str, Backend] = {}
 
     def fit(self, job: TrainingJob) -> NamedArrays:
-        backend, graphs = self._backend(job.options.device), job.options.batch_size
         if job.options.device == "cpu":
-            require_memory(
-                backend.step_bytes(job.examples.graphs.sizes, graphs),
-                f"A step of {graphs} graphs with rows of {self._architecture.width:,} entries",
+            graphs = job.options.batch_size
+            self._require_memory(
+                job.examples.graphs.sizes,
+                graphs,
+                f"A step of {graphs} graphs",
                 "Lower --batch-size, or choose an orderer that keeps neighbours close.",
             )
         elif self._kernel == "fused":
             raise GgenError("The fused kernel runs on the CPU only. Give -o model.kernel=auto.")
-        return backend.fit(job)
+        return self._backend(job.options.device).fit(job)
 
     def sample(self, weights: NamedArrays, request: Request, rng: Generator) -> NamedArrays:
         start = partial(self._backend(request.device).grower, weights, request, rng)
         return sample(start, self._architecture.width, request, self._architecture.max_nodes)
 
     def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats:
+        sizes = sequences["sizes"]
+        job = f"Scoring a graph of {sizes.max():,} nodes"
+        self._require_memory(sizes, len(sizes), job, "Leave it out, or fit frontier.")
         return self._backend("cpu").nll(weights, sequences)
+
+    def _require_memory(self, sizes: Ints, graphs: int, job: str, remedy: str) -> None:
+        needed, width = self._backend("cpu").step_bytes(sizes, graphs), self._architecture.width
+        require_memory(needed, f"{job} with rows of {width:,} entries", remedy)
 
     def _backend(self, device: str) -> Backend:
         if device not in self._backends:

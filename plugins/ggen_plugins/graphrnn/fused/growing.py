@@ -48,9 +48,8 @@ def grow(
             else:
                 logits = out[:, classes * entry : classes * (entry + 1)]
             for lane in range(used):
-                chosen[lane, 1 + entry] = _choose(
-                    logits[lane], temperature, chances[lane, 1 + entry]
-                )
+                uniform = chances[lane, 1 + entry]
+                chosen[lane, 1 + entry] = _choose(logits[lane], temperature, uniform)
 
 
 @inlined

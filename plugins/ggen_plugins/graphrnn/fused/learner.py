@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ggen.arrays import Floats, Ints, NamedArrays, offsets
+from ggen import GgenError
+from ggen.arrays import Array, Floats, Ints, NamedArrays, offsets
 from ggen.simd import aligned
 from ggen.threads import cores, in_parallel
 from ggen_plugins.graphrnn.fused.dense import GRAPH_GRU, NO_GRADS, ROW_MLP, Layers
@@ -36,7 +37,7 @@ class Learner:
         self, weights: Floats, sequences: NamedArrays, with_grads: bool
     ) -> tuple[Floats, Floats]:
         """Each sequence's loss, and the gradients of their sum, which the next call overwrites."""
-        sizes, rows = sequences["sizes"], sequences["rows"]
+        sizes, rows = self._checked(sequences)
         node_ptr, losses, shares = offsets(sizes), np.zeros(len(rows)), self._share(sizes)
         self._make_room(len(shares), int(sizes.max()))
 
@@ -52,6 +53,17 @@ class Learner:
         for other in others:
             grads += other
         return np.add.reduceat(losses, node_ptr[:-1]), grads
+
+    def _checked(self, sequences: NamedArrays) -> tuple[Ints, Array]:
+        """The kernels do not check bounds, and the codec may be anyone's."""
+        sizes, rows, own = sequences["sizes"], sequences["rows"], self._packing.architecture
+        is_whole = sizes.min() > 0 and rows.shape == (sizes.sum(), own.width)
+        if not (is_whole and 0 <= rows.min() <= rows.max() < own.classes):
+            raise GgenError(
+                f"The codec must give each node a row of {own.width:,} entries, "
+                f"each from 0 to {own.classes - 1}."
+            )
+        return sizes, np.ascontiguousarray(rows, np.uint8)
 
     def _share(self, sizes: Ints) -> list[Ints]:
         """Each thread's tiles. The largest tile left goes to the thread with the least work."""

@@ -38,7 +38,7 @@ def _learn_tile(layers: Layers, space: Workspace, slots: int, rows: Array, losse
     tape, nodes, logits = space.graph, space.nodes[: slots + LANES], space.stop_logits[:slots]
     inputs, states = gru.inputs_and_outputs(tape, slots)
     for slot in range(slots):
-        row = rows[max(nodes[slot], 0)]
+        row = rows[max(nodes[slot], 0)]  # Any will do for a spare slot, which has no loss.
         dense.embed(layers, row, space.classes, inputs[slot : slot + 1])
     fill(space.graph_state, 0)
     gru.forward(layers, tape, slots, space.graph_state)
@@ -49,8 +49,9 @@ def _learn_tile(layers: Layers, space: Workspace, slots: int, rows: Array, losse
         goes_on = nodes[slot + LANES] >= 0
         if nodes[slot] >= 0:
             losses[nodes[slot]] += cross_entropy(logits[slot, :2], int(goes_on))
-        # Going on has the fixed logit 0.
-        logits[slot, int(nodes[slot] >= 0) : 2] = 0
+        else:
+            logits[slot, 0] = 0
+        logits[slot, 1] = 0  # Going on has the fixed logit 0, so its weights get no gradient.
         space.row_slots[going_on] = slot
         going_on += goes_on
     if len(layers.grads):
@@ -58,18 +59,15 @@ def _learn_tile(layers: Layers, space: Workspace, slots: int, rows: Array, losse
 
     # From the last step down, so that the rows of a group are of much the same length.
     for first in range(0, going_on, LANES):
-        _learn_rows(
-            layers, space, space.row_slots[first : min(first + LANES, going_on)], rows, losses
-        )
+        group = space.row_slots[first : min(first + LANES, going_on)]
+        _learn_rows(layers, space, group, rows, losses)
 
     if len(layers.grads):
         gru.backward(layers, tape, slots, space.graph_state)
         for slot in range(slots):
             if nodes[slot] >= 0:
-                one = slice(slot, slot + 1)
-                dense.embed_back(
-                    layers, rows[nodes[slot]], space.classes, inputs[one], tape.flow[one]
-                )
+                row, one = rows[nodes[slot]], slice(slot, slot + 1)
+                dense.embed_back(layers, row, space.classes, inputs[one], tape.flow[one])
 
 
 @inlined
@@ -128,13 +126,8 @@ def _learn_entries(
     for lane in range(LANES):
         _, row = _next_row(space, rows, group, lane)
         for entry in range(len(row)):
-            add_row(
-                inputs,
-                entry * LANES + lane,
-                1,
-                tokens.weights,
-                row[entry - 1] if entry else classes,
-            )
+            token = row[entry - 1] if entry else classes
+            add_row(inputs, entry * LANES + lane, 1, tokens.weights, token)
     gru.forward(layers, tape, slots, space.row_head.out)
     dense.apply_mlp(layers, variable(ENTRY_MLP), outputs, middle, logits)
     for lane in range(LANES):
@@ -152,6 +145,5 @@ def _learn_entries(
     for lane in range(LANES):
         _, row = _next_row(space, rows, group, lane)
         for entry in range(len(row)):
-            add_row(
-                tokens.grads, row[entry - 1] if entry else classes, 1, flow, entry * LANES + lane
-            )
+            token = row[entry - 1] if entry else classes
+            add_row(tokens.grads, token, 1, flow, entry * LANES + lane)
