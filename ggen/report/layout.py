@@ -1,7 +1,7 @@
 """Where to draw the nodes and edges of one graph."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -121,11 +121,17 @@ def _across(layer: Ints, uppers: Ints, lowers: Ints, widths: Floats) -> Floats:
     rows = np.split(layer.argsort(kind="stable"), offsets(np.bincount(layer))[1:-1])
     for row in rows:
         x[row] = _spaced(x[row] * 1e-6, widths[row])
-    sweeps = [(links.T.tocsr(), rows), (links, rows[::-1])] * (_SWEEPS // 2)
-    sweeps += [((links + links.T).tocsr(), rows)] * (_SWEEPS // 2)
-    for neighbours, ordered in sweeps if len(rows) < _STRESS_NODES else sweeps[:1]:
-        for row in ordered:
-            near = neighbours[row]
+
+    def sweep_over(neighbours: Any) -> list[tuple[Array, Any]]:
+        by_rows = neighbours.tocsr()
+        return [(row, by_rows[row]) for row in rows]
+
+    sweeps = [sweep_over(links.T)]
+    if len(rows) < _STRESS_NODES:
+        sweeps = [*sweeps, sweep_over(links)[::-1]] * (_SWEEPS // 2)
+        sweeps += [sweep_over(links + links.T)] * (_SWEEPS // 2)
+    for sweep in sweeps:
+        for row, near in sweep:
             counts = np.diff(near.indptr)
             wanted = np.where(counts > 0, near @ x / np.maximum(counts, 1), x[row])
             x[row] = _spaced(wanted + 1e-6 * x[row], widths[row])

@@ -1,19 +1,23 @@
 """One graph on one pair of axes."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PathCollection
+from matplotlib.path import Path
 
-from ggen.arrays import Floats
+from ggen.arrays import Floats, offsets
 from ggen.graphs import Graphs
 from ggen.report.layout import lay_out
 from ggen.text import counted, shortened
 
 _MARGIN = 0.08
 _MOST_NAMED_NODES = 40
+_LINES_IN_A_PATH = 100
 GREY, INK = "#9aa0a6", "#30343a"
 
 Palette = dict[str, Any]
@@ -28,15 +32,21 @@ def draw_panel(
     unit = points / (1 + 2 * _MARGIN)
     radius = float(np.clip(0.11 / np.sqrt(max(graph.node_count, 1)), 0.002, 0.03))
     edge_labels = graph.edges()[2]
-    edge_colours = [edges[text] for text in edge_labels.texts()] if edge_labels else [GREY]
     line_width = float(np.clip(radius * unit / 3, 0.2, 1.3)) * (1.4 if edge_labels else 1)
-    axes.add_collection(LineCollection(layout.edges, colors=edge_colours, linewidths=line_width))
-    if graph.directed and layout.edges:
-        heads = _arrowheads(np.array([line[-2:] for line in layout.edges]), radius)
-        colours = edge_colours if edge_labels else [INK]
+    colours = [edges[text] for text in edge_labels.texts()] if edge_labels else repeat(GREY)
+    by_colour = defaultdict(list)
+    for line, own in zip(layout.edges, colours, strict=False):
+        by_colour[own].append(line)
+    for own, lines in by_colour.items():
         axes.add_collection(
-            PolyCollection(list(heads), facecolors=colours, linewidths=0, zorder=2.5)
+            PathCollection(_paths(lines), facecolors="none", edgecolors=own, linewidths=line_width)
         )
+        if graph.directed:
+            heads = _arrowheads(np.array([line[-2:] for line in lines]), radius)
+            fill = own if edge_labels else INK
+            axes.add_collection(
+                PathCollection(_paths(list(heads)), facecolors=fill, linewidths=0, zorder=2.5)
+            )
     fills = [nodes[text] for text in graph.node_labels.texts()] if graph.node_labels else colour
     area = (2 * radius * unit) ** 2
     xs, ys = layout.nodes.T
@@ -57,6 +67,18 @@ def draw_panel(
     axes.text(0.5, -_MARGIN, caption, ha="center", va="top", size=7.5, color=INK)
     axes.set(xlim=(-_MARGIN, 1 + _MARGIN), ylim=(-_MARGIN, 1 + _MARGIN))
     axes.set_axis_off()
+
+
+def _paths(lines: list[Floats]) -> list[Path]:
+    """Many lines to a path, as making a path takes far longer than drawing a line."""
+    paths = []
+    for first in range(0, len(lines), _LINES_IN_A_PATH):
+        some = lines[first : first + _LINES_IN_A_PATH]
+        starts = offsets(list(map(len, some)))
+        codes = np.full(starts[-1], Path.LINETO)
+        codes[starts[:-1]] = Path.MOVETO
+        paths.append(Path(np.concatenate(some), codes))
+    return paths
 
 
 def _draw_names(axes: Axes, names: Iterable[str], places: Floats, unit: float) -> None:

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from ggen.arrays import Floats
+from ggen.arrays import Floats, Ints
+from ggen.compiled import kernel
 from ggen.evaluation import Description
 from ggen.graphs import Graphs
 from ggen.graphs.isomorphism import renumbered_by_structure
+from ggen.simd import WIDTH, aligned, load, padded, splat, store, total
 from ggen.threads import in_parallel, in_spans
 from ggen_plugins.metrics.inertia import PADDING, count_below
 from ggen_plugins.metrics.options import SpectralOptions
@@ -63,22 +65,50 @@ def _normalised_entries(graph: Graphs) -> Floats:
 
 def _estimate_below(graph: Graphs, edges: Floats) -> Floats:
     """The kernel polynomial method with Jackson's damping (Weiße et al., 2006)."""
-    walk = graph.adjacency()
-    walk.data[:] = 2 * _normalised_entries(graph)
     linked = graph.degrees > 0
     # The noise falls with the product of nodes and probes.
-    count = min(max(400_000 // graph.node_count, 4), 128)
-    probes = np.random.default_rng(0).choice([-1.0, 1.0], (graph.node_count, count))
-    previous = probes * linked[:, None]
-    current, products = walk @ previous / 2, []
-    for _ in range(_MOMENTS // 2):
-        products += [np.vdot(previous, previous), np.vdot(previous, current)]
-        previous, current = current, np.subtract(walk @ current, previous, out=previous)
+    count = padded(min(1 + 400_000 // graph.node_count, 128))
+    probes, spare = aligned(2, graph.node_count, count)
+    probes[:] = (
+        np.random.default_rng(0).choice(np.array([-1, 1], np.int8), probes.shape) * linked[:, None]
+    )
+    spare.fill(0)
+    entries, products = _normalised_entries(graph).astype(np.float32), np.zeros(_MOMENTS)
+    _chebyshev(graph.indptr, graph.indices, entries, probes, spare, products)
     # Products of Chebyshev polynomials give two moments for each multiplication.
-    moments = (2 * np.array(products) - np.tile(products[:2], _MOMENTS // 2)) / count
+    moments = (2 * products - np.tile(products[:2], _MOMENTS // 2)) / count
     orders, step = np.arange(1, _MOMENTS), np.pi / (_MOMENTS + 1)
     damping = (_MOMENTS + 1 - orders) * np.cos(step * orders) + np.sin(step * orders) / np.tan(step)
     angles = np.arccos(np.clip(1 - edges, -1, 1))
     series = np.sin(np.outer(angles, orders)) @ (moments[1:] * damping / (_MOMENTS + 1) / orders)
     below: Floats = (~linked).sum() + (moments[0] * angles + 2 * series) / np.pi
     return below
+
+
+@kernel
+def _chebyshev(
+    indptr: Ints, indices: Ints, entries: Floats, current: Floats, other: Floats, products: Floats
+) -> None:
+    """With x(k) = T_k(matrix) @ probes, fill `products` with x(k)·x(k) and x(k)·x(k + 1) in turn.
+
+    `current` starts as the probes [nodes, count], and `other` as zeros.
+    """
+    for order in range(len(products) // 2):
+        factor, own_sum, next_sum = 2 if order else 1, 0.0, 0.0
+        for node in range(len(current)):
+            with_own, with_next = splat(0), splat(0)
+            for at in range(0, current.shape[1], WIDTH):
+                neighbours = splat(0)
+                for entry in range(indptr[node], indptr[node + 1]):
+                    neighbours += entries[entry] * load(current, indices[entry], at)
+                own, following = (
+                    load(current, node, at),
+                    factor * neighbours - load(other, node, at),
+                )
+                store(other, node, at, following)
+                with_own += own * own
+                with_next += own * following
+            own_sum += total(with_own)
+            next_sum += total(with_next)
+        products[2 * order], products[2 * order + 1] = own_sum, next_sum
+        current, other = other, current
