@@ -3,9 +3,12 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ggen
+from ggen_plugins.frontier.fused import losses_and_grads, parameters_of
+from ggen_plugins.frontier.lessons import Lesson
 
 STORED = Path(__file__).parent / "stored"
 
@@ -20,6 +23,15 @@ def test_a_stored_run_opens_samples_and_scores_as_it_did(folder):
     if expected := json.loads((folder.parent / "scores.json").read_text()).get(folder.name):
         losses = trained._model.nll(trained.weights, trained._codec.encode(graphs))
         assert losses == pytest.approx(expected, rel=1e-3)
+
+
+def test_frontiers_stored_weights_mean_the_same_when_it_is_told_the_size():
+    trained = ggen.load(STORED / "format-1" / "frontier")
+    sequences = trained._codec.encode(ggen.read(STORED / "format-1" / "graphs.jsonl"))
+    every_node = np.ones(len(sequences["nodes"]), np.bool_)
+    lesson = Lesson(trained._model.vocabulary, sequences, sequences["sizes"], every_node)
+    losses, _ = losses_and_grads(lesson, parameters_of(trained.weights), with_grads=False)
+    assert losses.sum() == pytest.approx(46.634, rel=1e-4)
 
 
 def test_stored_json_lines_keep_everything():

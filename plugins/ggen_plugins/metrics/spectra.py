@@ -81,8 +81,9 @@ def _estimate_below(graph: Graphs, edges: Floats) -> Floats:
     damping = (_MOMENTS + 1 - orders) * np.cos(step * orders) + np.sin(step * orders) / np.tan(step)
     angles = np.arccos(np.clip(1 - edges, -1, 1))
     series = np.sin(np.outer(angles, orders)) @ (moments[1:] * damping / (_MOMENTS + 1) / orders)
-    below: Floats = (~linked).sum() + (moments[0] * angles + 2 * series) / np.pi
-    return below
+    below = (~linked).sum() + (moments[0] * angles + 2 * series) / np.pi
+    # Rounding must not leave a bin with less than nothing.
+    return np.maximum.accumulate(below.clip(0, graph.node_count), dtype=np.float64)
 
 
 @kernel
