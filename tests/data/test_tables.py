@@ -227,3 +227,20 @@ def test_short_lists_of_numbered_edges_are_never_taken_for_something_else(separa
             assert "may be" in str(error), text
         else:
             assert {(int(u), int(v)) for u, v in graph.edges} == pairs, text
+
+
+NUMBERED_ROWS = "0,0,1,0,0\n1,1,0,1,0\n2,0,1,0,1\n3,0,0,1,0\n"
+
+
+@pytest.mark.parametrize("zero", ["0", "0.0", "0E+00", "0.00E+00", "\uff10"])
+def test_a_matrix_knows_a_numbered_node_in_any_spelling(zero, tmp_path):
+    (tmp_path / "a.csv").write_text(f",{zero},1,2,3\n{NUMBERED_ROWS}", "utf-8")
+    assert list(ggen.read(tmp_path / "a.csv")[0].edges) == [(0, 1), (1, 2), (2, 3)]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.matrix.csv"])
+@pytest.mark.parametrize("header", [",,1,2,3", ",9,1,2,3"])
+def test_numbered_names_that_do_not_match_are_not_read_as_a_further_node(header, name, tmp_path):
+    (tmp_path / name).write_text(f"{header}\n{NUMBERED_ROWS}")
+    with pytest.raises(ggen.GgenError, match="different names"):
+        ggen.read(tmp_path / name)

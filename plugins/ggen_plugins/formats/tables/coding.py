@@ -15,7 +15,7 @@ from ggen.threads import cores, in_parallel
 from ggen_plugins.formats.tables.cells import Texts, matches, to_numpy
 
 _SHARED_TEXTS = 500_000
-_WHOLE = r"\p{Nd}{0,30}|\d{1,30}\.0+|\d\.\d{1,30}[eE]\+\d\d|\d{1,3}([, \xa0]\d{3})+"
+_WHOLE = r"\p{Nd}{0,30}|\d{1,30}\.0+|\d(\.\d{1,30})?[eE]\+\d\d|\d{1,3}([, \xa0]\d{3})+"
 """Ways in which spreadsheets and numerical libraries write a whole number."""
 FORMULA = re.compile(r"'*(?![+-]?\d*\.?\d+\Z)[=+@-].")
 """What a spreadsheet would run. It is written behind an apostrophe, which reading takes off."""
@@ -83,7 +83,7 @@ def _respelt(distinct: Texts) -> Texts | None:
 
 def _plain_number(text: str) -> str:
     digits = unicodedata.normalize("NFKC", text)
-    if "." not in digits:
+    if not set(digits) & set(".eE"):
         return digits.replace(",", "").replace(" ", "")
     number = Decimal(digits)
     return str(int(number)) if number == int(number) else text

@@ -62,11 +62,11 @@ def _with_row_names(rows: Rows) -> _Square | None:
     size = len(rows) - 1
     if size < 1 or not size <= rows.widths[0] <= size + _SPARE_COLUMNS:
         return None
-    header = _names(rows.row(0))
     # R leaves the corner cell out.
     for name_column, corner in ((0, []), (0, [""]), (size, [])):
-        names = corner + header
-        row_names = _names(rows[1:].columns(name_column).to_pylist())
+        # Together, so that a number is one name however the header and its row spell it.
+        both = _names(corner + rows.row(0) + rows[1:].columns(name_column).to_pylist())
+        names, row_names = both[:-size], both[-size:]
         fold = str if set(row_names) <= set(names) else str.casefold
         place = {fold(name): i for i, name in enumerate(names) if i != name_column}
         columns = np.array([place.get(fold(name), -1) for name in row_names])
@@ -103,12 +103,20 @@ def _fits_a_matrix(rows: Rows, names: list[str], name_column: int, columns: list
 def _without(rows: Rows) -> _Square | None:
     """Bare numbers, or numbers under a row of names."""
     if rows.widths.max() == len(rows) and _is_numeric(rows.row(0)):
-        return _Square(rows, None)
+        return None if _begins_with_names(rows) else _Square(rows, None)
     names = _names(rows.row(0))
     is_header = not _is_numeric(names) or names == list(map(str, range(len(names))))
     if len(rows) - 1 == len(names) == len(set(names)) and is_header:
         return _Square(rows[1:], names)
     return None
+
+
+def _begins_with_names(rows: Rows) -> bool:
+    """A blank corner above distinct values, unless the whole diagonal is left blank."""
+    column = rows.columns(0)
+    if len(rows) < _WIDEST_EDGE_LIST or rows.row(0)[0] or len(column.unique()) < len(rows):
+        return False
+    return any(rows.row(index)[index : index + 1] not in ([], [""]) for index in range(len(rows)))
 
 
 def _draft(square: _Square, is_certain: bool) -> Draft | None:
