@@ -15,6 +15,8 @@ from ggen.arrays import Array
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
+_MOST_GRADIENT_THREADS = 8
+
 
 def cores() -> int:
     """The threads to use: OMP_NUM_THREADS if it is set, else the cores open to this process."""
@@ -22,6 +24,11 @@ def cores() -> int:
     if limit.isdecimal() and int(limit) > 0:
         return int(limit)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def gradient_threads() -> int:
+    """Fewer than a large machine has, as each fills a whole gradient, and all must be summed."""
+    return min(cores(), _MOST_GRADIENT_THREADS)
 
 
 def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:

@@ -17,6 +17,7 @@ _DRAWS_FOR_A_SAMPLE = 25
 _SPARE_NODES = 200_000
 """Beyond that, a small request may draw this many nodes before it gives up."""
 _PATIENCE = 4
+"""A batch gives up after this many times the spare draws in a row have filled no slot."""
 _BATCH_NODES = 400_000
 _BATCH_GRAPHS = 8192
 

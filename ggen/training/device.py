@@ -45,10 +45,10 @@ def restored(build: Callable[[], Network], weights: NamedArrays, device: str = "
 
 
 @contextmanager
-def torch_threads(count: int) -> Iterator[None]:
+def one_torch_thread() -> Iterator[None]:
     """Idle torch threads spin, so a model that brings its own threads limits torch to one."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    torch.set_num_threads(1)
     try:
         yield
     finally:

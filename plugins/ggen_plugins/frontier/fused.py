@@ -4,7 +4,7 @@ import numpy as np
 
 from ggen.arrays import Floats, NamedArrays
 from ggen.simd import aligned
-from ggen.threads import cores, in_parallel
+from ggen.threads import gradient_threads, in_parallel
 from ggen_plugins.frontier.features import BUCKETS, COUNTS, MAX_ROWS, layout_of
 from ggen_plugins.frontier.kernels import Parameters, Scratch, learn
 from ggen_plugins.frontier.lessons import Lesson
@@ -12,7 +12,6 @@ from ggen_plugins.frontier.options import FrontierOptions
 from ggen_plugins.frontier.state import Vocabulary
 
 _BLOCK_ROWS = 160
-_MOST_THREADS = 8
 
 
 def weight_shapes(options: FrontierOptions, vocabulary: Vocabulary) -> dict[str, tuple[int, ...]]:
@@ -64,7 +63,7 @@ def losses_and_grads(
             learn(weights, transposed, questions, scratch, losses, grads)
         return grads
 
-    grads, *others = in_parallel(run, lesson.shares(min(cores(), _MOST_THREADS)))
+    grads, *others = in_parallel(run, lesson.shares(gradient_threads()))
     for other in others:
         for grad, addition in zip(grads, other, strict=True):
             grad += addition

@@ -42,14 +42,14 @@ class Frontier:
         self._parameters = OnceForTheSame(self._restore)
 
     def fit(self, job: TrainingJob) -> NamedArrays:
-        from ggen.training.device import torch_threads
+        from ggen.training.device import one_torch_thread
         from ggen.training.loop import train
         from ggen_plugins.frontier.network import Network
 
         rng = stream(job.seed, "degrees")
         some = job.examples.batch(rng.choice(job.train, 4 * job.options.batch_size), rng)
         planned = some["nodes"][:, PLANNED]
-        with torch_threads(1):
+        with one_torch_thread():
             learnt = train(job, lambda: Network(self.options, self.vocabulary).expecting(planned))
         return {**learnt, _SIZES: job.examples.graphs.sizes}
 

@@ -58,10 +58,17 @@ class Sampler:
 
     def run(self, tasks: Array) -> Drawn:
         parts = np.array_split(tasks.copy(), min(len(tasks), 4 * cores()))
+        most_nodes = max(map(self._most_nodes, parts))
+        job = f"Sampling graphs of {most_nodes:,} nodes"
+        require_memory(_BYTES_FOR_A_NODE * most_nodes * cores(), job, "Ask for fewer --nodes.")
         return Drawn.concatenate(in_parallel(self._run_part, parts))
 
     def with_bans(self, bans: Ints) -> "Sampler":
         return replace(self, limits=self.limits._replace(bans=bans))
+
+    def _most_nodes(self, tasks: Array) -> int:
+        given = np.diff(self.limits.prefixes.node_ptr).max(initial=0)
+        return int(tasks["size"].max()) or max(self.limits.max_nodes, 2 * int(given))
 
     def _run_part(self, tasks: Array) -> Drawn:
         """A graph that finds no room is drawn again from its seed, with twice as much."""
@@ -71,10 +78,7 @@ class Sampler:
             np.empty((1, layout.context_width), np.int32),
             np.empty((MAX_ROWS, layout.row_width), np.int32),
         )
-        given = np.diff(self.limits.prefixes.node_ptr).max(initial=0)
-        most_nodes = int(tasks["size"].max()) or max(self.limits.max_nodes, 2 * int(given))
-        job = f"Sampling graphs of {most_nodes:,} nodes"
-        require_memory(_BYTES_FOR_A_NODE * most_nodes * cores(), job, "Ask for fewer --nodes.")
+        most_nodes = self._most_nodes(tasks)
         most_links, parts = max(4 * most_nodes, min(64 * most_nodes, _AMPLE_LINKS)), []
         while len(tasks):
             machine = new_machine(self.vocabulary, most_nodes + 1, most_links)

@@ -16,7 +16,7 @@ def modularity(graphs: Graphs) -> Description:
     edge_share = np.bincount(plain.graph_of_node[plain.sources], inside, len(plain)) / ends
     # A community's number is that of a node in its own graph.
     volumes = np.bincount(member_of, plain.degrees, plain.node_count)
-    by_chance = np.bincount(plain.graph_of_node, volumes**2, len(plain)) / ends**2
+    by_chance = plain.totals(volumes**2) / ends**2
     return Description.of(edge_share - by_chance).noting(method="Louvain")
 
 

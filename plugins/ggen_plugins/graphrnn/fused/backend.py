@@ -9,7 +9,7 @@ from ggen.protocols import Request
 from ggen.training.job import TrainingJob
 from ggen.weights import OnceForTheSame
 from ggen_plugins.graphrnn.fused.grower import FusedGrower
-from ggen_plugins.graphrnn.fused.learner import Learner
+from ggen_plugins.graphrnn.fused.learner import Learner, learning_bytes
 from ggen_plugins.graphrnn.fused.packing import Packing
 from ggen_plugins.graphrnn.options import Architecture
 
@@ -21,14 +21,14 @@ class FusedBackend:
 
     def step_bytes(self, sizes: Ints, graphs: int) -> float:
         rows = graphs * float(sizes.mean()) * self._packing.architecture.width
-        return rows + Learner(self._packing).bytes_for(graphs, int(sizes.max()))
+        return rows + learning_bytes(self._packing, graphs, int(sizes.max()))
 
     def fit(self, job: TrainingJob) -> NamedArrays:
-        from ggen.training.device import torch_threads
+        from ggen.training.device import one_torch_thread
         from ggen.training.loop import train
         from ggen_plugins.graphrnn.fused.trainable import FusedNetwork
 
-        with torch_threads(1):
+        with one_torch_thread():
             trained = train(job, partial(FusedNetwork, self._packing))
         return self._packing.unpack(trained["packed"])
 

@@ -5,13 +5,12 @@ import numpy as np
 from ggen import GgenError
 from ggen.arrays import Array, Floats, Ints, NamedArrays, offsets
 from ggen.simd import aligned
-from ggen.threads import cores, in_parallel
+from ggen.threads import gradient_threads, in_parallel
 from ggen_plugins.graphrnn.fused.dense import GRAPH_GRU, NO_GRADS, ROW_MLP, Layers
 from ggen_plugins.graphrnn.fused.learning import LANES, learn
 from ggen_plugins.graphrnn.fused.packing import Packing
 from ggen_plugins.graphrnn.fused.workspace import Workspace, new_workspace, workspace_bytes
 
-_MOST_THREADS = 8
 _SMALL_PRODUCT_COST = 1.5
 
 
@@ -27,11 +26,6 @@ class Learner:
             self._entry_cost = _SMALL_PRODUCT_COST * sizes[edge_layers:].sum()
         self._memories: list[tuple[Workspace, Floats, Floats]] = []
         self._room = 0
-
-    def bytes_for(self, graphs: int, nodes: int) -> int:
-        """The memory for a batch of so many graphs, the largest with so many nodes."""
-        own = 4 * (self._packing.size + self._packing.transposed_size)
-        return _threads(graphs) * (own + workspace_bytes(self._packing, LANES, nodes))
 
     def losses_and_grads(
         self, weights: Floats, sequences: NamedArrays, with_grads: bool
@@ -94,5 +88,11 @@ class Learner:
                 self._memories.append((space, transposed, aligned(self._packing.size)))
 
 
+def learning_bytes(packing: Packing, graphs: int, nodes: int) -> int:
+    """The memory for a batch of so many graphs, the largest with so many nodes."""
+    own = 4 * (packing.size + packing.transposed_size)
+    return _threads(graphs) * (own + workspace_bytes(packing, LANES, nodes))
+
+
 def _threads(graphs: int) -> int:
-    return min(cores(), _MOST_THREADS, graphs)
+    return min(gradient_threads(), graphs)
