@@ -73,6 +73,7 @@ RECIPES = {
     "tree": (64, 64, nx.is_tree),
     "lobster": (10, 100, lambda graph: nx.is_tree(graph) and _is_lobster(graph)),
     "sbm": (40, 200, lambda graph: 2.5 < graph.size() / len(graph) < 7),
+    "pipelines": (16, 54, lambda graph: nx.dag_longest_path_length(graph, weight=None) == 6),
     "citation-dag": (
         7,
         30,

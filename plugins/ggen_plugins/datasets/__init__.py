@@ -93,6 +93,13 @@ def _synthetic() -> Iterator[DatasetSpec[Any]]:
         priority=1,
         build=_from("citations", "simulated_ego_dags", graphs=500),
     )
+    yield DatasetSpec(
+        name="pipelines",
+        summary="500 simulated runs of a build pipeline, with task types and run times.",
+        options=SyntheticOptions,
+        gives=(*_DAGS, facts.NODE_LABELS),
+        build=_from("pipelines", "pipelines", graphs=500),
+    )
 
 
 def _citeseer() -> Iterator[DatasetSpec[Any]]:
