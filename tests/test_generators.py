@@ -156,7 +156,7 @@ def test_a_checkpoint_of_another_revision_is_not_resumed(install, tmp_path, monk
         patch.setattr(MeanSize, "stop_at", 7)
         ggen.fit(PATHS, model="mean", out=tmp_path)
     install(replace(MEAN, revision=2, migrate=lambda stored: (stored.options, stored.weights)))
-    with pytest.raises(GgenError, match=r"another revision.*--force"):
+    with pytest.raises(GgenError, match=r"another revision.*force=True"):
         ggen.fit(PATHS, model="mean", out=tmp_path, resume=True)
     assert ggen.fit(PATHS, model="mean", out=tmp_path, resume=True, force=True).record.steps == 40
 

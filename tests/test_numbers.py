@@ -301,5 +301,5 @@ def test_where_steers_a_generator_through_classes_that_no_sample_shows(install, 
     assert free.classes is None and ks_2samp(free.sizes, sizes).statistic < 0.05
     with pytest.raises(ggen.GgenError, match="no classes"):
         model.sample(1, graph_class="3")
-    with pytest.raises(ggen.GgenError, match="--class"):
+    with pytest.raises(ggen.GgenError, match="graph_class="):
         ggen.fit(graphs, model="er", options={"columns.steer": "mass"})

@@ -130,7 +130,7 @@ def test_a_generator_without_controls_is_filtered():
     trained = ggen.fit([nx.cycle_graph(size) for size in (4, 6, 8)], model="copy")
     assert set(trained.sample(20, nodes=(5, 9)).sizes) == {6, 8}
     for nodes in (7, 500):
-        with pytest.raises(GgenError, match="'copy' has no --nodes"):
+        with pytest.raises(GgenError, match="'copy' has no nodes="):
             trained.sample(20, nodes=nodes)
 
 

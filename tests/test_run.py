@@ -104,7 +104,7 @@ def test_resuming_replaces_no_samples_without_force(cli):
 
 
 def test_resuming_needs_a_folder():
-    with pytest.raises(GgenError, match="give `out`"):
+    with pytest.raises(GgenError, match="give out="):
         ggen.run("grid-small", model="er", resume=True)
 
 

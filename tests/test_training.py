@@ -215,7 +215,7 @@ def test_a_damaged_run_names_the_cause(cli, damage, cause):
 
 
 def test_a_job_too_large_for_memory_is_refused_beforehand():
-    with pytest.raises(GgenError, match=r"GB of memory.*--batch-size"):
+    with pytest.raises(GgenError, match=r"GB of memory.*batch_size="):
         ggen.fit([nx.path_graph(50_000)] * 2, model="graphrnn-rnn", codec="full")
 
 

@@ -1,12 +1,11 @@
 """What ggen tells the user beside its results, through the logger `ggen`."""
 
 import logging
-import re
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ggen._spelling import own_frames, spelt_for_caller
 from ggen.errors import GgenWarning
 
 logger = logging.getLogger("ggen")
@@ -14,12 +13,13 @@ logger = logging.getLogger("ggen")
 
 def note(message: str) -> None:
     """Report a choice or an assumption. `--quiet` hides it."""
-    logger.info(message)
+    if logger.isEnabledFor(logging.INFO):
+        logger.info(spelt_for_caller(message))
 
 
 def warn(message: str) -> None:
     """Report something that changes the meaning of a result. It is always shown."""
-    logger.warning(message)
+    logger.warning(spelt_for_caller(message))
 
 
 def caution(message: str, *, loss: bool = False) -> None:
@@ -31,10 +31,7 @@ def caution(message: str, *, loss: bool = False) -> None:
         (warn if loss else note)(message)
         return
     note(message)
-    frame, level = sys._getframe(), 1
-    while frame.f_back and re.match(r"ggen(_plugins)?(\.|$)", frame.f_globals.get("__name__", "")):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, GgenWarning, stacklevel=level)
+    warnings.warn(spelt_for_caller(message), GgenWarning, stacklevel=1 + len(list(own_frames())))
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ggen._spelling import on_command_line
 from ggen._support.machine import hold_libraries_to_quota
 from ggen.cli import data, evaluation, generation, plugins, studies
 from ggen.errors import GgenError
@@ -17,7 +18,8 @@ class _Ggen(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         hold_libraries_to_quota()
-        return super().main(*arguments, **keywords)
+        with on_command_line():
+            return super().main(*arguments, **keywords)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

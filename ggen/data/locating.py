@@ -70,7 +70,7 @@ def located(
     value: object, format: str | None, encoding: str | None, typed: Mapping[str, Any]
 ) -> Iterator[Inputs]:
     """The inputs, for as long as the archives among them stay unpacked."""
-    given = {key.replace("-", "_"): setting for key, setting in typed.items()}
+    given = {key.removeprefix("data.").replace("-", "_"): each for key, each in typed.items()}
     if isinstance(given.get("columns"), list | tuple):
         given["columns"] = ",".join(given["columns"]) or "none"
     source = Source(Path("Python input"), _parse(DataOptions, given), encoding)

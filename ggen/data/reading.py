@@ -207,7 +207,7 @@ def _read_files(inputs: Inputs) -> dict[str, list[Piece]]:
         try:
             parts = parts_of(read(source), source)
         except GgenError as error:
-            raise GgenError(f"{error}{_other_format(file)}") from None
+            raise GgenError(f"{error.with_flags}{_other_format(file)}") from None
         if len(parts) > 1 and len(inputs.files) > 1:
             raise source.error("this file has a split of its own. Read it by itself")
         for name, part in parts.items():

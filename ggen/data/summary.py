@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from numpy.random import Generator
 
+from ggen._spelling import spelt_for_caller
 from ggen._support import seeds
 from ggen._support.text import counted, shortened
 from ggen.arrays import Array
@@ -34,7 +35,8 @@ def inspect(
 ) -> dict[str, Any]:
     """Sizes, direction, labels, columns and duplicates of whatever `read` takes."""
     reading = load(source, format, directed, encoding, options, seed, for_losses=True)
-    return dict(summarise(reading, seed).values)
+    found = dict(summarise(reading, seed).values)
+    return found | {"notes": list(map(spelt_for_caller, found["notes"]))}
 
 
 def summarise(reading: Reading, seed: int) -> Inspection:

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ggen._spelling import spelt_for_caller
 from ggen._support.notes import note, warn
 from ggen._support.seeds import require_valid
 from ggen._support.text import counted
@@ -106,7 +107,7 @@ class Scorer:
                     continue
                 scores[name] = replace(score, settings={**metric.own_options, **score.settings})
         counts = {role: len(each) for role, each in trial.sets.items()}
-        warnings = tuple(_warnings(trial, scores))
+        warnings = tuple(map(spelt_for_caller, _warnings(trial, scores)))
         return Evaluation(
             self.protocol, scores, counts, self.seed, left_out, warnings, descriptions
         )
@@ -128,7 +129,7 @@ class Scorer:
             kinds = ["directed", "undirected"][:: 1 if self.reference.directed else -1]
             raise GgenError(
                 f"The reference graphs are {kinds[0]} but the {role} graphs are {kinds[1]}. "
-                "Give --undirected (directed=False) to compare them without directions, or "
+                "Give --undirected to compare them without directions, or "
                 "--directed if a file lists directed edges without saying so."
             )
         return graphs

@@ -63,7 +63,7 @@ def claimed(
         with RunDirectory(out).claimed(force, resume) as directory:
             yield directory
     elif resume:
-        raise GgenError("Resuming needs the run directory: give `out`.")
+        raise GgenError("Resuming needs the run directory: give --out.")
     else:
         yield None
 

@@ -138,7 +138,7 @@ _SCORING = ("metric", "protocol")
 
 def describe_failure(error: BaseException) -> str:
     if isinstance(error, GgenError):
-        return str(error)
+        return error.with_flags  # A worker does not know how the study was called.
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 

@@ -109,7 +109,7 @@ def test_a_damaged_archive_is_read_or_refused(kind, tmp_path, read_text):
         ("g.edges", b"version https://git-lfs.github.com/spec/v1\nsize 12\n", "Git LFS"),
         ("g.yaml", b"nodes: 3\nedges: 2\n", "YAML"),
         ("g.zip", b"Not Found", "no zip or tar"),
-        ("g.gml", b"digraph { a -> b }", "--format dot"),
+        ("g.gml", b"digraph { a -> b }", 'format="dot"'),
     ],
 )
 def test_something_else_is_refused_by_name(name, content, cause, read_text):

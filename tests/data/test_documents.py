@@ -190,7 +190,7 @@ def test_several_graphs_share_no_id_and_keep_their_names(suffix, names, tmp_path
 )
 def test_a_column_whose_name_cannot_be_written_is_a_loss(suffix, name, read_text, tmp_path):
     graphs = read_text("g.jsonl", json.dumps({"n": 1, "edges": [], "node_data": {name: [5]}}))
-    with pytest.raises(GgenError, match=f"{name}.*--lossy"):
+    with pytest.raises(GgenError, match=f"{name}.*lossy=True"):
         ggen.write(graphs, tmp_path / f"out.{suffix}")
     ggen.write(graphs, tmp_path / f"out.{suffix}", lossy=True)
     assert list(ggen.read(tmp_path / f"out.{suffix}")[0].nodes(data=True)) == [(0, {})]

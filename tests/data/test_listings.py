@@ -123,12 +123,12 @@ def test_columns(name, expected):
         ("g.net", "*Vertices 2\n1 a\n1 b\n", "line 3.*twice"),
         ("g.net", "*Vertices 2\n*Edgse\n1 2\n", "line 2.*no section"),
         ("g.net", "*Vertices 99999999999\n", "limit"),
-        ("g.net", "a b\n", "--format edges"),
+        ("g.net", "a b\n", 'format="edges"'),
         ("g.graph", "3 2\n2\n1 3\n1\n", "line [34].*in turn"),
         ("g.graph", "3 2\n2\n1 3\n", "2 edges are promised"),
         ("g.graph", "2 1 1\n2 5\n1 6\n", "line 3.*another weight"),
         ("g.graph", "2 1 1\n2 5\n1\n", "line 3.*weight is missing"),
-        ("g.graph", "0 1\n1 2\n", "--format edges"),
+        ("g.graph", "0 1\n1 2\n", 'format="edges"'),
         ("g.col", "p edge 4 3\ne 1 2\ne 2 3\n", "promises 3"),
         ("g.col", "p edge 4 1\nq 1 2\n", "line 2.*starts with"),
         ("g.txt", "p cnf 3 1\n1 -2 0\n", "formula"),
@@ -159,7 +159,7 @@ def test_metis_keeps_whole_weights_and_no_others(tmp_path):
     ggen.write(SAMPLES / "weights.metis", tmp_path / "g.metis")
     assert (tmp_path / "g.metis").read_text() in (SAMPLES / "weights.metis").read_text()
     graph = nx.Graph([(0, 1, {"weight": 0.5})])
-    with pytest.raises(GgenError, match=r"'weight'.*--lossy"):
+    with pytest.raises(GgenError, match=r"'weight'.*lossy=True"):
         ggen.write(graph, tmp_path / "real.metis")
     ggen.write(graph, tmp_path / "real.metis", lossy=True)
     assert (tmp_path / "real.metis").read_text() == "2 1\n2\n1\n"

@@ -78,7 +78,7 @@ def test_losses_of_python_objects(tmp_path):
     parallel = nx.MultiGraph([(0, 1, {"label": "a"}), (0, 1, {"label": "b"})])
     split = {"train": nx.path_graph(2), "test": nx.path_graph(3)}
     for value, lost in ((nx.Graph([(0, 0)]), "loop"), (parallel, "other values"), (split, "split")):
-        with pytest.raises(GgenError, match=f"{lost}.*--lossy"):
+        with pytest.raises(GgenError, match=f"{lost}.*lossy=True"):
             ggen.write(value, tmp_path / "out.jsonl")
         with pytest.warns(GgenWarning, match=lost):
             ggen.write(value, tmp_path / "out.jsonl", lossy=True)

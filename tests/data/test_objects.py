@@ -60,7 +60,7 @@ def test_pyg_data_by_duck_typing():
         (np.full((2, 2), np.nan), "NaN"),
         ([0, 1], "type int is no graph"),
         (None, "no graph"),
-        ([nx.Graph([(0, 1)]), nx.DiGraph([(0, 1)])], "both directed.*--undirected"),
+        ([nx.Graph([(0, 1)]), nx.DiGraph([(0, 1)])], "both directed.*directed=False"),
         (SimpleNamespace(edge_index=np.array([[0], [5]]), num_nodes=2), "outside 0 to 1"),
     ],
 )

@@ -43,7 +43,7 @@ def test_encodings(read_text):
     assert set(read_text("g.edges", text.encode("cp1251"), encoding="cp1251")[0]) == set(
         text.split()
     )
-    with pytest.raises(GgenError, match="--encoding utf-16-le"):
+    with pytest.raises(GgenError, match='encoding="utf-16-le"'):
         read_text("g.edges", "a b\n".encode("utf-16-le"))
     with pytest.raises(GgenError, match=r"line 2.*not utf-8"):
         read_text("g.edges", b"a b\n\xe9 b\n", encoding="utf-8")
@@ -102,9 +102,9 @@ def test_labels_can_be_left_out(read_text):
 
 
 def test_training_needs_many_graphs(notes):
-    with pytest.raises(GgenError, match=r"single graph of 9 nodes.*-o data.cut=ego"):
+    with pytest.raises(GgenError, match=r"single graph of 9 nodes.*data.cut.: .ego"):
         read_splits(nx.path_graph(9))
-    with pytest.raises(GgenError, match=r"cycle a -> b -> c -> a.*data.cut=ego"):
+    with pytest.raises(GgenError, match=r"cycle a -> b -> c -> a.*data.cut.: .ego"):
         read_splits(nx.cycle_graph("abc", nx.DiGraph), assume_directed=True)
     with pytest.raises(GgenError, match="no graphs"):
         read_splits([])
@@ -133,7 +133,7 @@ def test_cut_gives_connected_induced_subgraphs(way, directed):
 
 
 def test_a_cut_that_finds_nothing_says_what_to_change():
-    with pytest.raises(GgenError, match=r"no ego network of radius 2.*data.cut=walk"):
+    with pytest.raises(GgenError, match=r"no ego network of radius 2.*data.cut.: .walk"):
         ggen.read(nx.star_graph(100), options={"cut": "ego"})
 
 
@@ -219,5 +219,5 @@ def test_isolated_nodes_can_be_dropped(directed):
 
 def test_padding_is_pointed_out():
     padded = np.stack([np.pad(1 - np.eye(size), (0, 5 - size)) for size in (2, 3, 5)])
-    assert any("data.isolated=drop" in note for note in ggen.inspect(padded)["notes"])
+    assert any('"data.isolated": "drop"' in note for note in ggen.inspect(padded)["notes"])
     assert ggen.read(padded, options={"isolated": "drop"}).sizes.tolist() == [2, 3, 5]

@@ -182,7 +182,7 @@ def _labelled():
 )
 def test_a_loss_needs_lossy(graph, suffix, lost, tmp_path, notes):
     path = tmp_path / f"out.{suffix}"
-    with pytest.raises(GgenError, match=f"{lost}.*--lossy"):
+    with pytest.raises(GgenError, match=f"{lost}.*lossy=True"):
         ggen.write(graph, path)
     assert not list(tmp_path.iterdir())
     ggen.write(graph, path, lossy=True)

@@ -40,7 +40,7 @@ def test_weights_are_the_entries_of_a_matrix(suffix, tmp_path):
     ggen.write(WEIGHTED, path := tmp_path / f"g.{suffix}")
     assert_weighted(ggen.read(path))
     assert np.array_equal(np.load(path) if suffix == "npy" else np.load(path)["arr_0"], WEIGHTED)
-    with pytest.raises(GgenError, match=r"weight 0.*--lossy"):
+    with pytest.raises(GgenError, match=r"weight 0.*lossy=True"):
         ggen.write(nx.Graph([(0, 1, {"weight": 0})]), path, force=True)
 
 
@@ -99,7 +99,7 @@ def test_pickled_attributes_and_neighbours(read_text, named_edges):
 
 
 def test_a_pickle_under_the_suffix_of_a_text_format_is_named(read_text):
-    with pytest.raises(GgenError, match="--format pickle"):
+    with pytest.raises(GgenError, match='format="pickle"'):
         read_text("ind.cora.graph", pickle.dumps({0: [1, 1000], 1: [0], 1000: [0]}, 2))
 
 
@@ -145,7 +145,7 @@ def test_matlab_cells_stacks_and_structs(variable, expected, tmp_path):
     [
         (b"MATLAB 7.3 MAT-file".ljust(512) + b"\x89HDF", "HDF5.*-v7"),
         (b"# Created by Octave 8\n# name: A", "Octave.*-v7"),
-        (b"0 1\n1 0\n", "--format matrix"),
+        (b"0 1\n1 0\n", 'format="matrix"'),
     ],
 )
 def test_other_files_named_mat(content, message, read_text):

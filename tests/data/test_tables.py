@@ -255,8 +255,9 @@ def test_numbered_names_that_do_not_match_are_not_read_as_a_further_node(header,
 def test_the_first_advice_leads_to_the_right_graph(text, edges, nodes, read_text, named_edges):
     with pytest.raises(GgenError) as refusal:
         read_text("g.txt", text)
-    advice = re.search(r"(?:--format \w+|-o data\S+\w)(?: -o data\S+\w)*", str(refusal.value))[0]
-    given = dict(re.findall(r"(?:--|data\.)(\w+)[ =](\w+)", advice))
+    advice = re.search(r'format="\w+"|options=\{.*?\}', str(refusal.value))[0]
+    given = eval(f"dict({advice})")
+    given |= given.pop("options", {})
     graphs = read_text("g.txt", text, directed=True, **given)
     assert graphs.node_count == nodes
     assert edges is ... or named_edges(graphs) == edges
@@ -269,11 +270,11 @@ def test_the_first_advice_leads_to_the_right_graph(text, edges, nodes, read_text
         ("(0, 1)\n(1, 2)\n", "bracket"),
         ("0.5 0.25\n0.75 1.5\n", "fractions"),
         ("# a\nb 1.5\n# b\nc 2\n", "fractions"),
-        ("This is some prose.\nIt has no edges at all.\n", "no plain edge list(?!.*--format)"),
+        ("This is some prose.\nIt has no edges at all.\n", "no plain edge list(?!.*format=)"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "Git LFS"),
         (",a,b,c\na,0,2,0\nb,0,0,3\nc,0,0,0\nTotal,0,2,3\n", "square"),
         ("id,name\n1,ann\n2,bob\n", "unclear which"),
-        ("source,target,direction\na,b,out\n", "data.direction=none"),
+        ("source,target,direction\na,b,out\n", '"data.direction": "none"'),
         ("Source,Target,Type,Id\na,b,Suunnattu,0\n", "Directed or Undirected"),
     ],
 )
@@ -366,7 +367,7 @@ def test_other_libraries_read_the_values(tmp_path):
 
 def test_texts_that_would_come_back_as_numbers_need_lossy(tmp_path):
     graph = nx.Graph([(0, 1, {"code": "12"})])
-    with pytest.raises(GgenError, match=r"'code'.*--lossy"):
+    with pytest.raises(GgenError, match=r"'code'.*lossy=True"):
         ggen.write(graph, tmp_path / "g.csv")
     ggen.write(graph, tmp_path / "g.parquet")
     assert ggen.read(tmp_path / "g.parquet")[0].edges[0, 1] == {"code": "12"}
@@ -453,7 +454,7 @@ def test_small_times_are_not_taken_for_nodes(people, times, contacts, read_text)
     rng = random.Random(0)
     rows = [(t, *rng.sample(range(people), 2)) for t in range(times) for _ in range(contacts)]
     text = "".join(f"{t} {i} {j}\n" for t, i, j in rows)
-    with pytest.raises(GgenError, match=r"data\.source=2 -o data\.target=3"):
+    with pytest.raises(GgenError, match=r'"data\.source": "2", "data\.target": "3"'):
         read_text("contacts.dat", text)
     graphs = read_text("contacts.dat", text, source="2", target="3")
     assert graphs.edge_count == nx.Graph(row[1:] for row in rows).number_of_edges()
@@ -468,7 +469,7 @@ def test_weights_as_large_as_the_nodes_raise_no_doubt(seed, read_text):
 
 @pytest.mark.parametrize("text", ["0,1\n5,7\n7,9\n9,5\n", "0,1,2\n1,2,0.5\n2,3,1.0\n3,1,2.0\n"])
 def test_the_numbers_of_pandas_columns_are_not_taken_for_an_edge(text, read_text):
-    with pytest.raises(GgenError, match=r"data\.header=true"):
+    with pytest.raises(GgenError, match=r"data\.header.: True"):
         read_text("g.csv", text)
     assert nx.is_isomorphic(read_text("g.csv", text, header=True)[0], nx.cycle_graph(3))
 

@@ -118,7 +118,7 @@ def test_a_format_without_columns_tells_the_loss_of_stereo_marks(graphs_of, tmp_
 )
 def test_a_bad_line_is_refused_with_its_number_or_skipped_and_counted(text, cause, smi):
     path = smi(["# made by hand", "CCO ethanol", "", f"{text} odd", "CCN ethylamine"])
-    with pytest.raises(GgenError, match=rf"line 4: .*{cause}.*data.invalid=skip"):
+    with pytest.raises(GgenError, match=rf"line 4: .*{cause}.*data.invalid.: .skip"):
         ggen.read(path)
     with pytest.warns(ggen.GgenWarning, match="Skipped 1 invalid molecule of 3, in lines '4'"):
         graphs = ggen.read(path, options={"invalid": "skip"})
@@ -161,7 +161,7 @@ def test_columns_come_back(suffix, tmp_path):
 def test_smi_has_one_line_for_each_molecule_whatever_its_columns(smi, tmp_path):
     assert written(smi(["OCC ethyl alcohol", "C"]), tmp_path) == ["CCO\tethyl alcohol", "C"]
     assert written(smi(["smiles,logp", "CCO,1.5"], "a.csv"), tmp_path) == ["CCO\t\tlogp=1.5"]
-    with pytest.raises(GgenError, match=r"line breaks.*--lossy"):
+    with pytest.raises(GgenError, match=r"line breaks.*lossy=True"):
         ggen.write(pd.DataFrame({"smiles": ["C"], "name": ["a\nCC"]}), tmp_path / "b.smi")
 
 
@@ -190,7 +190,7 @@ def test_a_search_pattern_is_no_molecule(tmp_path):
 
 def test_the_column_is_chosen_where_that_is_unclear(smi):
     path = smi(["drug_smiles,target_smiles,kind", "CCO,CCCC,a", "CN,CCCCC,b"], "pairs.csv")
-    with pytest.raises(GgenError, match=r"data\.structure=COLUMN"):
+    with pytest.raises(GgenError, match=r"data\.structure.: .COLUMN"):
         ggen.read(path)
     graphs = ggen.read(path, options={"structure": "target_smiles", "graph_class": "kind"})
     assert graphs.sizes.tolist() == [4, 5] and graphs.classes.texts() == ["a", "b"]
