@@ -35,7 +35,8 @@ class Scoring:
 
     @property
     def samples_key(self) -> str:
-        return _hashed([self.sampling.count, self.sampling.require, self.sampling.temperature])
+        asked = self.sampling
+        return _hashed([asked.count, asked.require, asked.temperature, asked.where])
 
 
 @dataclass(eq=False)
@@ -82,14 +83,16 @@ class Planner:
             return Slot(combination, "failed", str(error))
         shared = ("model", "orderer", "codec", "steps", "minutes", "batch_size", "device", "seed")
         recipe = Recipe(splits, options=stage_options, **{n: getattr(settings, n) for n in shared})
-        sampling = Sampling(settings.count, None, settings.require, settings.temperature)
+        sampling = Sampling(
+            settings.count, None, settings.require, settings.temperature, where=settings.where
+        )
         scoring = Scoring(sampling, settings.protocol, settings.metrics, metric_options)
         try:
             with quietly():
                 setup = Setup(recipe, hold_out_test=True)
                 check_sampling(setup, sampling)
                 protocol = scorer_for(
-                    setup, scoring.protocol, scoring.metrics, metric_options
+                    setup, scoring.protocol, scoring.metrics, metric_options, where=sampling.where
                 ).protocol
         except GgenError as error:
             return Slot(combination, "skipped", str(error))

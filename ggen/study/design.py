@@ -32,6 +32,7 @@ BUILT_IN = Path(__file__).with_name("builtin")
 _QUICK = {"seed": 0, "steps": 200, "count": 128}
 """For a study without a [quick] table."""
 MOST_COMBINATIONS = 20_000
+_OF_DATA = ("data.", "split.", "protocol", "where")
 _OF_SEQUENCES = ("orderer", "codec")
 _OF_TRAINING = ("model.", "training.", "steps", "minutes", "batch_size", "device", "temperature")
 _ALIASES = {
@@ -58,6 +59,7 @@ class RunSettings(msgspec.Struct, frozen=True):
     count: Count = 256
     require: str = "none"
     temperature: float = 1.0
+    where: str | tuple[str, ...] = ()
     protocol: str | None = None
     metrics: tuple[str, ...] = ()
     options: dict[str, Any] = {}
@@ -226,7 +228,7 @@ def _crossed(
         settings = _converted({**chosen, "options": options, "metrics": named}, RunSettings)
         _check_names(settings)
         # Rows under one floor must share their test graphs and their metrics.
-        of_data = [key for key in telling if key.startswith(("data.", "split.", "protocol"))]
+        of_data = [key for key in telling if key.startswith(_OF_DATA)]
         of_model = [key for key in telling if key not in of_data]
         yield Combination(
             _titled(data.get("name") or data["data"], of_data, chosen),

@@ -77,7 +77,7 @@ def perform(message: bytes) -> bytes:
         with _threads(cell.threads, setup.generator.training is not None):
             if results.model is None:
                 fitted = fit_setup(setup, None, resume=False, force=False)
-                results.model = fitted.record, fitted.weights
+                results.model = fitted.record, fitted.stored_weights
             model = Trained(*results.model)
             sample = cache(lambda sampling: model.sampler(sampling, setup.seed).gathered())
             for key in missing:
@@ -90,7 +90,9 @@ def perform(message: bytes) -> bytes:
 
 
 def _score(setup: Setup, scoring: Scoring, samples: Graphs, tally: Tally) -> CellScores:
-    result = scorer_for(setup, scoring.protocol, scoring.metrics, scoring.options).score(samples)
+    where = scoring.sampling.where
+    scorer = scorer_for(setup, scoring.protocol, scoring.metrics, scoring.options, where=where)
+    result = scorer.score(samples)
     scores = CellScores(
         result.protocol,
         dict(result.metrics),

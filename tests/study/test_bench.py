@@ -54,6 +54,22 @@ def test_only_what_is_missing_runs(tiny, tmp_path):
     assert len(ggen.load(one).sample(3)) == 3
 
 
+def test_where_chooses_the_samples_and_the_test_graphs_as_in_a_single_run(tmp_path):
+    paths = [nx.path_graph(size) for size in list(range(2, 12)) * 10]
+    for path in paths:
+        path.graph["length"] = len(path)
+    ggen.write(paths, data := tmp_path / "paths.jsonl")
+    asked = {"count": 20, "metrics": ["nodes"], "require": "none"}
+    wheres = ["length>8", ["length>3", "length<7"]]
+    study = asked | {"data": str(data), "model": "copy", "where": wheres, "figures": False}
+    rows = ggen.bench(study, tmp_path / "out", jobs=1).rows
+    runs = [ggen.run(data, model="copy", where=where, **asked) for where in wheres]
+    assert len({row["data"] for row in rows}) == 2
+    assert [row["value"] for row in rows if row["metric"] == "nodes"] == pytest.approx(
+        [run.evaluation.metrics["nodes"].value for run in runs]
+    )
+
+
 def test_tables_hold_the_mean_and_spread_of_what_single_runs_give(tiny, tmp_path):
     arguments = {key: tiny[key] for key in ("options", "count", "metrics")}
     scores = [
