@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import shutil
+import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from html import escape
 from math import ceil, sqrt
 from typing import Any, Literal, TypeAlias
 
 import msgspec
 
 from ggen._support.tables import Row, TextTable, plain
-from ggen._support.text import figure, print_text
+from ggen._support.text import figure, print_text, printable
 from ggen.arrays import Bools
 from ggen.errors import GgenError, unknown
 from ggen.evaluation.descriptions import Description, Silhouette
@@ -31,6 +33,16 @@ _HEADINGS = {
 }
 _LABELS = {"heading": "{}", "value": "{}", "descriptor": "  told by", "p": "  p"}
 
+_MEANINGS = {
+    "close": "Nothing that was measured tells the samples from real graphs.",
+    "differs": "The samples can be told from real graphs.",
+    "copies": "The samples repeat training graphs more often than real unseen graphs do.",
+    "unknown": "There are too few graphs to judge, and nothing is plainly wrong.",
+}
+_SHOWN_REASONS = 6
+_MARK = "*"
+
+Level: TypeAlias = Literal["close", "differs", "copies", "unknown"]
 _Cells: TypeAlias = dict[tuple[str, str], str]
 """By metric, and by which of its rows."""
 
@@ -51,6 +63,8 @@ class Score:
     p_value: float | None = None
     descriptor: str | None = None
     """For a score drawn from several descriptors, the one that decided it."""
+    differs: bool = False
+    """Whether the verdict found that this row tells the samples from real graphs."""
 
     @classmethod
     def share(cls, generated: Bools, reference: Bools | None, **settings: Any) -> Score:
@@ -68,8 +82,59 @@ def wilson_interval(share: float, count: float) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    """What an evaluation comes to, in one word and some plain sentences.
+
+    Attributes:
+        level: `close`, `differs`, `copies` or `unknown`.
+        reasons: Why, worst first. `close` has none.
+        basis: Which real graphs the samples were judged against, and what could not be judged.
+    """
+
+    level: Level = "unknown"
+    reasons: tuple[str, ...] = ()
+    basis: str = ""
+
+    @property
+    def meaning(self) -> str:
+        """The level as a sentence."""
+        return _MEANINGS[self.level]
+
+    def text(self, width: int = 80) -> str:
+        """For a terminal, with the worst few reasons."""
+        shown = list(self.reasons[:_SHOWN_REASONS])
+        if more := len(self.reasons) - len(shown):
+            shown.append(f"And {more} more, which the JSON lists.")
+        lines = [f"Verdict: {self.level}. {self.meaning}", *(f"- {s}" for s in shown), self.basis]
+        return "\n".join(
+            textwrap.fill(printable(line), width, subsequent_indent="  " * line.startswith("- "))
+            for line in filter(None, lines)
+        )
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        reasons = "".join(f"<li>{_html(reason)}</li>" for reason in self.reasons)
+        opening = f"<p><strong>Verdict: {self.level}.</strong> {self.meaning}</p>"
+        return f"{opening}<ul>{reasons}</ul><p>{_html(self.basis)}</p>"
+
+
+@dataclass(frozen=True, repr=False)
 class Evaluation:
-    """`evaluation["degree"].value` is a score, and printing it gives the table."""
+    """The verdict on a set of samples, and its scores. Printing it gives both.
+
+    Attributes:
+        verdict: Its `level` is `close`, `differs`, `copies` or `unknown`, and `reasons` say why.
+        metrics: The scores by name. `evaluation["degree"]` is short for `metrics["degree"]`.
+
+    Example:
+        >>> import ggen
+        >>> real, samples = ggen.read("tree", seed=1), ggen.read("tree", seed=2)
+        >>> evaluation = ggen.evaluate(real, samples)
+        >>> evaluation["connected"].value
+        1.0
+    """
 
     protocol: str
     metrics: Mapping[str, Score]
@@ -83,6 +148,7 @@ class Evaluation:
         default_factory=dict, repr=False, compare=False
     )
     """By metric, then by the keys of `graphs`: the descriptor of every graph that was compared."""
+    verdict: Verdict = Verdict()
 
     def __getitem__(self, metric: str) -> Score:
         if metric not in self.metrics:
@@ -93,7 +159,22 @@ class Evaluation:
         return metric in self.metrics
 
     def __str__(self) -> str:
-        return plain(score_table({"generated": self}), width=80)
+        return _text({"generated": self}, width=80)
+
+    def __repr__(self) -> str:
+        sets = f"{self.graphs['generated']:,} generated, {self.graphs['reference']:,} reference"
+        return f"<Evaluation: {self.verdict.level}; {sets}; protocol {self.protocol}>"
+
+    def _repr_html_(self) -> str:
+        table = score_table({"generated": self})
+        lines = [("th", table.header)]
+        lines += [("th" if row.is_heading else "td", row.texts) for row in table.rows]
+        rows = "".join(
+            f"<tr>{''.join(f'<{tag}>{_html(text)}</{tag}>' for text in texts)}</tr>"
+            for tag, texts in lines
+        )
+        grid = f"<table><caption>{_html(table.title)}</caption>{rows}</table>"
+        return f"<div>{self.verdict._repr_html_()}{grid}<p>{_html(' '.join(table.notes))}</p></div>"
 
     def outlines(self, role: str) -> dict[str, Silhouette]:
         """By metric, for the "reference" or the "generated" graphs."""
@@ -109,13 +190,23 @@ class Evaluation:
     def to_dict(self) -> dict[str, Any]:
         """Everything but the descriptions, as strict JSON holds it."""
         stored = {name: value for name, value in vars(self).items() if name != "descriptions"}
+        verdict = dict(vars(stored.pop("verdict")))
+        stored = {"verdict": verdict, "basis": verdict.pop("basis"), **stored}
         return msgspec.json.decode(msgspec.json.encode(stored), type=dict[str, Any])
 
 
 def print_table(evaluations: Mapping[str, Evaluation], width: int | None = None) -> None:
-    """Print a column for each named evaluation, beside the floor. All share one reference."""
+    """Print the first one's verdict, then a column for each. All share one reference."""
+    print_text(_text(evaluations, width or shutil.get_terminal_size().columns))
+
+
+def _text(evaluations: Mapping[str, Evaluation], width: int) -> str:
     table = score_table(evaluations, margins=len(evaluations) > 1)
-    print_text(plain(table, width or shutil.get_terminal_size().columns))
+    return f"{next(iter(evaluations.values())).verdict.text(width)}\n\n{plain(table, width)}"
+
+
+def _html(text: str) -> str:
+    return escape(printable(text))
 
 
 def score_table(
@@ -127,11 +218,14 @@ def score_table(
     def number(value: float, score: Score) -> str:
         return figure(value, score.measure, decimals)
 
+    def marked(score: Score) -> str:
+        return f"{_MARK} " * score.differs + number(score.value, score)
+
     def values(result: Evaluation) -> _Cells:
         room = max(map(len, map(_margin, result.metrics.values())), default=0) * margins
         cells = _cells(
             result,
-            value=lambda s: number(s.value, s) + _margin(s).ljust(room) * margins,
+            value=lambda s: marked(s) + _margin(s).ljust(room) * margins,
             p=lambda score: _p_value(score) + " " * room,
             descriptor=lambda score: score.descriptor or "",
         )
@@ -160,6 +254,10 @@ def score_table(
         )
         for name, part in _rows(results)
     ]
+    if len(results) > 1:
+        levels: list[str] = [result.verdict.level for result in results]
+        levels[1:1] = [""] * (not margins)
+        rows.insert(0, Row(("verdict", *levels, *[""] * bool(floors))))
     header, notes = ("", *(title for title, _ in columns)), list(_notes(results, margins))
     return TextTable(_title(results), header, rows, notes=notes, shared_last=bool(floors))
 
@@ -212,6 +310,8 @@ def _title(results: Sequence[Evaluation]) -> str:
 
 def _notes(results: Sequence[Evaluation], margins: bool) -> Iterator[str]:
     scores = [score for result in results for score in result.metrics.values()]
+    if any(score.differs for score in scores):
+        yield f"{_MARK} marks what tells the samples from real graphs."
     if margins and any(map(_margin, scores)):
         yield "± is the wider side of the 95% interval."
     if any(score.floor is not None for score in scores) and not _is_plain(results):
