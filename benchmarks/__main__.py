@@ -4,6 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-for name in ("training", "evaluation", "reading", "formats"):
+for name in ("training", "evaluation", "reading", "formats", "documents", "commands"):
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

@@ -6,12 +6,16 @@ Each figure is the CPU time of a process of its own, and includes importing the 
 neither networkx nor igraph has a reader, the peer loads the file and hands it to networkx.
 """
 
-import argparse
-import resource
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
+import scipy.io
+import scipy.sparse as sp
+from harness import parser_for, python
+from results import record
+
+import ggen
 
 GGEN = "import ggen; ggen.read(path)"
 SPARSE = "import networkx as nx, scipy.sparse as sp; nx.from_scipy_sparse_array({})"
@@ -53,14 +57,8 @@ PEERS = {
 }
 
 
-def make_file(path: Path, edges: int) -> None:
+def make_file(path, edges):
     """One weighted DAG with ten edges a node; for the dense formats, graphs of 64 nodes."""
-    import numpy as np
-    import scipy.io
-    import scipy.sparse as sp
-
-    import ggen
-
     rng = np.random.default_rng(0)
     if path.suffix in (".pt", ".txt"):
         upper = np.triu(rng.random((edges // 200, 64, 64)) < 0.1, 1)
@@ -88,24 +86,21 @@ def make_file(path: Path, edges: int) -> None:
         ggen.write(graphs.with_columns() if "wfformat" in path.name else graphs, path)
 
 
-def cpu_seconds(code: str, path: Path) -> float:
-    def used() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = used()
-    subprocess.run([sys.executable, "-Wignore", "-c", f"path = {str(path)!r}; {code}"], check=True)
-    return used() - before
+def compare(case, edges):
+    with TemporaryDirectory() as folder:
+        make_file(path := Path(folder, case), edges)
+        seconds = {
+            name: python(f"path = {str(path)!r}; {code}")["cpu_seconds"]
+            for name, code in {"ggen": GGEN, **PEERS[case]}.items()
+        }
+    ours, peer = seconds.pop("ggen"), min(seconds, key=seconds.get)
+    against = {"peer": peer, "peer_seconds": seconds[peer], "ratio": seconds[peer] / ours}
+    return {"edges": edges, "seconds": ours, **against}
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(PEERS))
+    parser = parser_for(__doc__, PEERS)
     parser.add_argument("--edges", type=int, default=1_000_000)
     arguments = parser.parse_args()
-    for case in arguments.cases or PEERS:
-        with TemporaryDirectory() as folder:
-            make_file(file := Path(folder, case), arguments.edges)
-            readers = {"ggen": GGEN, **PEERS[case]}.items()
-            figures = (f"{name} {cpu_seconds(code, file):.2f} s" for name, code in readers)
-            print(f"{case:<16}", "; ".join(figures), flush=True)
+    for name in arguments.cases:
+        record("documents", {"format": name}, compare(name, arguments.edges))

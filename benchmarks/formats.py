@@ -12,7 +12,6 @@ import gzip
 import logging
 import os
 import shutil
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -27,6 +26,8 @@ import numpy as np
 import pandas as pd
 import scipy.io
 import scipy.sparse
+from harness import timed
+from results import record
 
 import ggen
 
@@ -204,9 +205,8 @@ def cases(edges: pd.DataFrame) -> Iterator[Case]:
 def seconds(read: Callable[[Path], Any], path: Path, edges: int) -> float:
     times: list[float] = []
     while len(times) < 3 and sum(times) < 5:
-        start = time.process_time()
-        graph = read(path)
-        times.append(time.process_time() - start)
+        graph, _, cpu_seconds = timed(read, path)
+        times.append(cpu_seconds)
         count = next(
             getattr(graph, n) for n in ("edge_count", "ecount", "size") if hasattr(graph, n)
         )
@@ -222,7 +222,6 @@ def main() -> None:
     logging.disable()
     warnings.simplefilter("ignore")
     edges = random_edges(arguments.edges)
-    print("| Format | ggen | Peer | Its time | Ratio |\n| --- | --- | --- | --- | --- |")
     for case in cases(edges):
         if arguments.formats and case.name.partition(",")[0] not in arguments.formats:
             continue
@@ -231,8 +230,10 @@ def main() -> None:
             case.write(path := Path(folder, case.file))
             ours = seconds(ggen.read, path, count)
             theirs = case.read and seconds(case.read, path, count)
-        against = f"{case.peer} | {theirs:.2f} s | {theirs / ours:.1f}" if theirs else "none | | "
-        print(f"| {case.name} | {ours:.2f} s | {against} |", flush=True)
+        row = {"edges": count, "seconds": ours}
+        if theirs:
+            row |= {"peer": case.peer, "peer_seconds": theirs, "ratio": theirs / ours}
+        record("formats", {"format": case.name}, row)
 
 
 if __name__ == "__main__":

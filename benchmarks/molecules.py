@@ -1,29 +1,24 @@
-"""Molecules: quality under a budget beside an LSTM on SMILES, and the speed of reading and writing.
+"""Molecules: quality under a budget beside an LSTM on SMILES, and the speed of reading.
 
-    python benchmarks/molecules.py DATA_DIR results.jsonl --cases qm9 moses --seeds 0 1
-    python benchmarks/molecules.py DATA_DIR results.jsonl --cases lstm-tuning lstm-10 moses-5
-    python benchmarks/molecules.py DATA_DIR results.jsonl --cases reading
-    python benchmarks/molecules.py DATA_DIR results.jsonl --table
+    python benchmarks/molecules.py qm9 moses --seeds 0 1
+    python benchmarks/molecules.py lstm-tuning lstm-10 moses-5
+    python benchmarks/molecules.py reading
 
-DATA_DIR is laid out like GGEN_DATA_DIR. Each result is appended as a line, and those already there
-are not run again. Samples are raw, and are kept in a folder beside the results. The LSTM takes the
-settings with the least validation loss among the results of `lstm-tuning`.
+Samples are raw, and are kept in ggen-runs/molecules. The LSTM takes the settings with the least
+validation loss among the results of `lstm-tuning`.
 """
 
-import argparse
 import gzip
-import json
 import logging
 import os
-import resource
 import subprocess
 import sys
 from itertools import product
-from pathlib import Path
-from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
+from harness import CHECKS, DATA, parser_for, python, timed
+from results import ROOT, record, rows
 
 import ggen
 from ggen.data import read_splits
@@ -50,7 +45,8 @@ CASES = {
 }
 LSTM_GRID = list(product((192, 256, 384), (3e-3, 8e-3)))
 LSTM_UNTUNED = {"hidden": 256, "rate": 5e-3}
-COLUMNS = ("training_seconds", "validity", "uniqueness", "novelty", "fcd", "nspdk", "a_second")
+MOSES_MOMENTS = DATA / "molecules" / "reference" / "moses-scaffold-test-chemnet.npz"
+SAMPLES = ROOT / "ggen-runs" / "molecules"
 
 
 def splits_of(case):
@@ -61,49 +57,59 @@ def splits_of(case):
     return train, test
 
 
-def scores(path, train, test):
+def scores(case, path, train, test):
     """The distances without their floors, which would double their cost."""
     samples = ggen.read(path, options={"invalid": "keep"})
     shares = ggen.evaluate(test, samples, train=train, metrics="validity,uniqueness,novelty")
-    distances = ggen.evaluate(test, samples, metrics="fcd,nspdk")
-    return {name: score.value for name, score in {**shares.metrics, **distances.metrics}.items()}
+    # Stored moments spare ten minutes of ChemNet on the reference.
+    judge = CHECKS / "molecules.py"
+    is_judged = case.data == "moses" and MOSES_MOMENTS.is_file() and judge.is_file()
+    distances = ggen.evaluate(test, samples, metrics="nspdk" if is_judged else "fcd,nspdk")
+    row = {name: score.value for name, score in {**shares.metrics, **distances.metrics}.items()}
+    if is_judged:
+        printed = subprocess.check_output([sys.executable, judge, MOSES_MOMENTS, path])
+        row["fcd"] = float(printed.split()[-1])
+    return row | {"data": case.data, "training_molecules": len(train), "samples": case.samples}
 
 
 def ours(case, seed, path, steps):
     train, test = splits_of(case)
-    start = perf_counter()
     budget = {"steps": steps} if steps else {"minutes": case.minutes}
-    model = ggen.fit(train, seed=seed, **budget)
-    timing = {
-        "fit_seconds": perf_counter() - start,
+    model, fit_seconds, _ = timed(ggen.fit, train, seed=seed, **budget)
+    raw = {"require": "none", "seed": seed, "force": True}
+    model.sample_to(path, 100, **raw)  # Compiles.
+    return {
+        "model": "frontier",
+        "steps": model.record.steps,
+        "fit_seconds": fit_seconds,
         "training_seconds": model.record.progress.seconds,
+        "a_second": case.samples / timed(model.sample_to, path, case.samples, **raw).seconds,
+        **scores(case, path, train, test),
     }
-    model.sample_to(path, 100, require="none", seed=seed, force=True)  # Compiles.
-    start = perf_counter()
-    model.sample_to(path, case.samples, require="none", seed=seed, force=True)
-    timing["a_second"] = case.samples / (perf_counter() - start)
-    return {"steps": model.record.steps, **timing, **scores(path, train, test)}
 
 
 def training_smiles(case):
-    folder = Path(os.environ["GGEN_DATA_DIR"], "molecules", case.data)
-    return gzip.decompress((folder / "train.smi.gz").read_bytes()).decode().split()
+    packed = (DATA / "molecules" / case.data / "train.smi.gz").read_bytes()
+    return gzip.decompress(packed).decode().split()
 
 
-def lstm(case, seed, path, tuning):
+def lstm(case, seed, path):
     from smiles_lstm import Lstm
 
+    tuning = rows("molecules", case="lstm-tuning")
     best = min(tuning, key=lambda row: row["validation_loss"], default=LSTM_UNTUNED)
     settings = {name: best[name] for name in LSTM_UNTUNED}
     model = Lstm(training_smiles(case), **settings, minutes=case.minutes, seed=seed)
-    start = perf_counter()
-    path.write_text("".join(f"{text}\n" for text in model.sample(case.samples)))
-    timing = {
+    lines, seconds, _ = timed(lambda: "".join(f"{text}\n" for text in model.sample(case.samples)))
+    path.write_text(lines)
+    return {
+        "model": "LSTM on SMILES" if tuning else "LSTM on SMILES, untuned",
+        **settings,
+        "steps": model.steps,
         "training_seconds": 60 * case.minutes,
-        "a_second": case.samples / (perf_counter() - start),
+        "a_second": case.samples / seconds,
+        **scores(case, path, *splits_of(case)),
     }
-    about = {**settings, "tuned": bool(tuning), "steps": model.steps}
-    return {**about, **timing, **scores(path, *splits_of(case))}
 
 
 def lstm_trial(hidden, rate, minutes):
@@ -117,72 +123,34 @@ def reading():
     """All of MOSES in a process of its own, beside RDKit on a fiftieth."""
     from rdkit import Chem
 
-    start = perf_counter()
-    subprocess.run([sys.executable, "-c", "import ggen; ggen.read('moses')"], check=True)
-    seconds, usage = perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    some, start = training_smiles(CASES["moses"])[::50], perf_counter()
-    for text in some:
-        Chem.MolFromSmiles(text)
-    return {
-        "seconds": seconds,
-        "gigabytes": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9,
-        "rdkit_microseconds_each": 1e6 * (perf_counter() - start) / len(some),
-    }
-
-
-def print_table(rows):
-    print(
-        "| Case | Seed | Training (s) | Valid | Unique | Novel | FCD | NSPDK | Samples a second |"
-    )
-    print("| --- " * 9 + "|")
-    for row in (row for row in rows if row["case"] in CASES):
-        styles = (",.0f", ".2%", ".1%", ".1%", ".3f", ".5f", ",.0f")
-        cells = (
-            format(row[c], s) if c in row else "" for c, s in zip(COLUMNS, styles, strict=True)
-        )
-        print("|", " | ".join([row["case"], str(row["seed"]), *cells]), "|")
-    print(*(json.dumps(row) for row in rows if row["case"] not in CASES), sep="\n")
+    some = training_smiles(CASES["moses"])[::50]
+    theirs = timed(lambda: all(map(Chem.MolFromSmiles, some))).seconds
+    row = python("import ggen; ggen.read('moses')")
+    return row | {"rdkit_microseconds_each": 1e6 * theirs / len(some)}
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("data_dir", type=Path)
-    parser.add_argument("results", type=Path)
-    every = ["reading", "lstm-tuning", *CASES]
-    parser.add_argument("--cases", nargs="+", choices=every, default=every)
+    parser = parser_for(__doc__, ["reading", "lstm-tuning", *CASES])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1])
-    parser.add_argument("--tuning-minutes", type=float, default=3, help="For each of six trials.")
-    parser.add_argument("--steps", type=int, help="In place of ggen's budget, to try the script.")
-    parser.add_argument("--table", action="store_true", help="Only print the results so far.")
+    parser.add_argument("--tuning-minutes", type=float, default=3, help="for each of six trials")
+    parser.add_argument("--steps", type=int, help="in place of ggen's budget, to try the script")
     arguments = parser.parse_args()
-    os.environ["GGEN_DATA_DIR"] = str(arguments.data_dir)
+    if arguments.steps and "GGEN_RESULTS_DIR" not in os.environ:
+        parser.error("with --steps, set GGEN_RESULTS_DIR, so that the real results stay")
     logging.basicConfig(level="INFO", format="%(message)s")
-    lines = arguments.results.read_text().splitlines() if arguments.results.exists() else []
-    rows, folder = list(map(json.loads, lines)), arguments.results.with_suffix(".samples")
-
-    def once(key, measure, *given):
-        if not any(key.items() <= row.items() for row in rows):
-            rows.append(key | measure(*given))
-            with arguments.results.open("a") as results:
-                print(json.dumps(rows[-1]), file=results)
-
-    for name in [] if arguments.table else arguments.cases:
+    SAMPLES.mkdir(parents=True, exist_ok=True)
+    for name in arguments.cases:
         if name == "reading":
-            once({"case": name}, reading)
+            record("molecules", {"case": name}, reading())
         elif name == "lstm-tuning":
             for hidden, rate in LSTM_GRID:
                 key = {"case": name, "hidden": hidden, "rate": rate}
-                once(key, lstm_trial, hidden, rate, arguments.tuning_minutes)
+                record("molecules", key, lstm_trial(hidden, rate, arguments.tuning_minutes))
         else:
-            folder.mkdir(exist_ok=True)
-            tuning = [row for row in rows if row["case"] == "lstm-tuning"]
-            method, last = (lstm, tuning) if name == "lstm-10" else (ours, arguments.steps)
             for seed in arguments.seeds:
-                path = folder / f"{name}-{seed}.smi"
-                once({"case": name, "seed": seed}, method, CASES[name], seed, path, last)
-    print_table(rows)
+                trial = CASES[name], seed, SAMPLES / f"{name}-{seed}.smi"
+                row = lstm(*trial) if name == "lstm-10" else ours(*trial, arguments.steps)
+                record("molecules", {"case": name, "seed": seed}, row)
 
 
 if __name__ == "__main__":

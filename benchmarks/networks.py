@@ -1,31 +1,34 @@
 """Look-alikes of single networks, beside those of networkit's `LFRGenerator.fit`.
 
-    python benchmarks/networks.py [FILE ...]     quality; by default of ../shared/data/networks
-    python benchmarks/networks.py --scale FILE   time and memory, up to ten million edges
+    python benchmarks/networks.py [NETWORK ...]            quality
+    python benchmarks/networks.py --scale [NETWORK ...]    time and memory, up to ten million edges
 
+The networks are those in GGEN_DATA_DIR/networks, and some that are made here.
 igraph measures every graph, so that ggen is not its own judge. networkit is optional.
 """
 
-import argparse
 import importlib.util
 import logging
 import random
-import resource
-from pathlib import Path
-from time import perf_counter, process_time
 
 import igraph
+import networkx as nx
 import numpy as np
+from harness import DATA, parser_for, peak_megabytes, timed
+from results import record
 from scipy.sparse.linalg import eigsh
 
 import ggen
 from ggen.graphs import Graphs
 from ggen.graphs.algorithms import cliques, cycles_and_walks
 
-FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data" / "networks"
+PUBLIC = ("cora-ml", "facebook", "pgp", "polblogs", "power-grid", "ppi", "road-minnesota")
+MADE = {
+    "karate": nx.karate_club_graph,
+    "grid": lambda: nx.grid_2d_graph(50, 50),
+    "geometric": lambda: nx.random_geometric_graph(2000, 0.04, seed=0),
+}
 SAMPLES, SOURCES = 5, 200
-NOT_AIMED_AT = ("4-cycles", "4-cliques", "spectral radius")
-BOUNDED = ("largest component", "clustering", "assortativity", "modularity", "homophily")
 
 
 def as_igraph(graph):
@@ -81,56 +84,43 @@ def shuffled_overlap(network):
     return len(real & set(graph.get_edgelist())) / len(real)
 
 
-def timed(work):
-    wall, cpu = perf_counter(), process_time()
-    result = work()
-    return result, f"{perf_counter() - wall:.1f} s ({process_time() - cpu:.1f} s of CPU)"
+def read(name):
+    if name in MADE:
+        return ggen.read(nx.Graph(list(MADE[name]().edges())))
+    return ggen.read(DATA / "networks" / f"{name}.jsonl.gz")
 
 
-def quality(paths):
-    errors = {}
-    for path in paths:
-        network = ggen.read(path)
-        model, fitting = timed(lambda network=network: ggen.fit(network))
-        samples, sampling = timed(lambda model=model: model.sample(SAMPLES, seed=0))
-        real = figures(network)
-        theirs = {"ggen": mean_figures(samples.take([index]) for index in range(SAMPLES))}
-        if importlib.util.find_spec("networkit"):
-            theirs["networkit"] = mean_figures(peer_samples(network))
-        print(f"\n{path.name}: fit {fitting}, {SAMPLES} samples {sampling}")
-        overlaps = model.weights["overlap"][0], shuffled_overlap(network)
-        print("Real edges that come back: {:.1%}; in a shuffle {:.1%}".format(*overlaps))
-        print(f"{'':18}{'real':>14}", *(f"{maker:>14}" for maker in theirs))
-        for name, value in real.items():
-            print(f"{name:18}{value:14.3f}", *(f"{each[name]:14.3f}" for each in theirs.values()))
-            for maker, found in theirs.items():
-                error = abs(found[name] - value) / (1 if name in BOUNDED else max(value, 1))
-                group = name if name in NOT_AIMED_AT else "aimed at"
-                errors.setdefault(group, {}).setdefault(maker, []).append(error)
-    print("\nMedian error: a difference for shares and coefficients, and otherwise relative")
-    for group, makers in errors.items():
-        print(f"{group:18}", *(f"{maker} {np.median(each):.4f}" for maker, each in makers.items()))
+def quality(name):
+    network = read(name)
+    model, _, fit_seconds = timed(ggen.fit, network)
+    samples = model.sample(SAMPLES, seed=0)
+    row = {
+        "real": figures(network),
+        "ggen": mean_figures(samples.take([index]) for index in range(SAMPLES)),
+        "overlap": model.weights["overlap"][0],
+        "shuffled_overlap": shuffled_overlap(network),
+        "fit_cpu_seconds": fit_seconds,
+    }
+    if importlib.util.find_spec("networkit"):
+        row["networkit"] = mean_figures(peer_samples(network))
+    record("networks", {"network": name, "public": name in PUBLIC}, row)
 
 
-def scale(path):
-    network = ggen.read(path)
-    model, fitting = timed(lambda: ggen.fit(network))
-    print(f"{path.name}: fit {fitting}")
+def scale(name):
+    network = read(name)
+    model = ggen.fit(network)
     for edges in (network.edge_count, 10**6, 10**7):
         nodes = -(-network.node_count * edges // network.edge_count)
-        sample, took = timed(lambda nodes=nodes: model.sample(1, nodes=nodes, seed=0))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        print(f"{sample.edge_count:>12,} edges in {took}; peak so far {peak:.2f} GB", flush=True)
+        cpu_seconds = timed(model.sample, 1, nodes=nodes, seed=0).cpu_seconds
+        cost = {"cpu_seconds": cpu_seconds, "megabytes": peak_megabytes()}
+        record("network-scale", {"network": name, "edges": edges}, cost)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("paths", nargs="*", type=Path, metavar="FILE")
-    parser.add_argument("--scale", type=Path, metavar="FILE")
+    parser = parser_for(__doc__, [*PUBLIC, *MADE])
+    parser.add_argument("--scale", action="store_true")
     arguments = parser.parse_args()
     logging.getLogger("ggen").setLevel(logging.ERROR)
-    random.seed(0)
-    if arguments.scale:
-        scale(arguments.scale)
-    else:
-        quality(arguments.paths or sorted(FOLDER.iterdir()))
+    for each in arguments.cases:
+        random.seed(0)
+        (scale if arguments.scale else quality)(each)

@@ -1,11 +1,9 @@
 """Sample quality with default settings, on the public splits, against the test graphs.
 
-    python benchmarks/quality.py DATA_DIR results.jsonl --seeds 0 1 2 --graph-tool PYTHON
-    python benchmarks/quality.py DATA_DIR results.jsonl --tables
+    python benchmarks/quality.py [SET ...] --seeds 0 1 2 --graph-tool PYTHON
 
-DATA_DIR is laid out like GGEN_DATA_DIR, with dags/citeseer-ego and dags/tpu-tile. Each result is
-appended as a line, and those already there are not run again. Samples are raw. The validity of sbm
-is measured only with a PYTHON that has graph-tool, such as conda-forge's `graph-tool-base`.
+GGEN_DATA_DIR must also have dags/citeseer-ego and dags/tpu-tile. Samples are raw. The validity of
+sbm is measured only with a PYTHON that has graph-tool, such as conda-forge's `graph-tool-base`.
 """
 
 import json
@@ -15,7 +13,8 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import trials
-from trials import figure, score
+from harness import DATA
+from trials import score
 
 import ggen
 from ggen.data import read_splits
@@ -40,7 +39,6 @@ SETS = {
 }
 MOST_SAMPLES = {"proteins": 512, "point-clouds": 32}
 MOST_FOR_DETECTION = 256
-STRUCTURE = ["degree", "clustering", "orbit", "spectral"]
 LABELS = ["node-labels", "edge-labels", "label-pairs"]
 VALENCE = {"H": 1, "O": 2, "N": 3, "C": 4}
 PUBLISHED_SET_SIZE = 40
@@ -72,10 +70,10 @@ def obeys_valence(graph):
     return full and not any(atom[u] == atom[v] == "O" for u, v in graph.edges)
 
 
-def source_and_splits(name, data_dir):
+def source_and_splits(name):
     """A set without a split of its own gets one: a random fifth is for testing."""
     folder, rng = SETS[name][0], np.random.default_rng(0)
-    source = data_dir / folder / name if folder else [molecule(rng) for _ in range(500)]
+    source = DATA / folder / name if folder else [molecule(rng) for _ in range(500)]
     splits = read_splits(source)
     if splits.test is not None:
         return source, splits
@@ -83,20 +81,25 @@ def source_and_splits(name, data_dir):
     return splits.train[train], Splits(splits.train[train], None, splits.train[test])
 
 
+def distances(scores):
+    chosen = {key: score for key, score in scores.items() if score.measure == "mmd2"}
+    return {key: {"value": score.value, "floor": score.floor} for key, score in chosen.items()}
+
+
 def measure(name, seed, arguments):
     _, protocol, check = SETS[name]
-    source, splits = source_and_splits(name, arguments.data_dir)
+    source, splits = source_and_splits(name)
     most = MOST_SAMPLES.get(name, arguments.count)
     samples, row = trials.fit_and_sample(source, splits, seed, most, arguments)
     scores = ggen.evaluate(splits.test, samples, train=splits.train, protocol=protocol).metrics
-    row["mmd2"] = {key: [s.value, s.floor] for key, s in scores.items() if s.measure == "mmd2"}
+    row["mmd2"] = distances(scores)
     row["connected"] = scores["connected"].value
     # Detection uses the descriptors of its evaluation, so it needs the whole default protocol.
     row["detection"] = ggen.evaluate(splits.test, samples[:MOST_FOR_DETECTION])["detection"].value
     if samples.node_labels is not None:
         labels = [key for key in LABELS if key in scores]
         standard = ggen.evaluate(splits.test, samples, train=splits.train, metrics=labels).metrics
-        row["standard"] = {key: [s.value, s.floor] for key, s in standard.items()}
+        row["standard"] = distances(standard)
     if check:
         starts = range(0, max(len(samples) - PUBLISHED_SET_SIZE, 0) + 1, PUBLISHED_SET_SIZE)
         sets = (samples[start : start + PUBLISHED_SET_SIZE] for start in starts)
@@ -119,60 +122,13 @@ def share_of_block_models(graphs, python):
     return float(subprocess.check_output(command, input=given, text=True))
 
 
-def distances(keys, kernel, summary=np.mean, floor=False):
-    """A column with one MMD² for each of these descriptors."""
-
-    def cell(runs):
-        found = (key for key in keys if key in runs[0].get(kernel, ()))
-        values = (summary([run[kernel][key][floor] for run in runs]) for key in found)
-        return " ".join(f"{max(value, 0):.4f}".removeprefix("0") for value in values)
-
-    return cell
-
-
-def distance_columns(keys, kernel="mmd2"):
-    def within(runs):
-        pairs = [[pair for key, pair in run.get(kernel, {}).items() if key in keys] for run in runs]
-        count = sum(all(value <= 1.5 * floor + 0.004 for value, floor in run) for run in pairs)
-        return f"{count} of {len(runs)}" if pairs[0] else ""
-
-    return {
-        "Mean": distances(keys, kernel),
-        "Worst": distances(keys, kernel, max),
-        "Floor": distances(keys, kernel, floor=True),
-        "Within 1.5 × floor + .004": within,
-    }
-
-
-def print_tables(rows):
-    shares = {
-        "Detection": figure("detection", "{:.2f}", max),
-        "Connected": figure("connected"),
-        "Valid": figure("valid"),
-        "Valid, real": figure("real_valid", worst=None),
-    }
-    tables = {
-        f"MMD² of {', '.join(STRUCTURE)}": distance_columns(STRUCTURE),
-        f"MMD² of {', '.join(LABELS)}": distance_columns(LABELS),
-        "The same under the `standard` kernel": distance_columns(LABELS, "standard"),
-        "The mean and, in brackets, the worst seed": shares | trials.COMMON_COLUMNS,
-        f"In sets of {PUBLISHED_SET_SIZE}": {"Valid, unique and novel": figure("vun", "{:.2%}")},
-    }
-    for title, columns in tables.items():
-        print(f"{title}:\n")
-        trials.print_table(rows, SETS, columns)
-
-
 def main():
     parser = trials.parser_for(__doc__, SETS, count=2048)
     parser.add_argument("--graph-tool", type=Path, metavar="PYTHON")
     arguments = parser.parse_args()
     if arguments.graph_tool and not arguments.graph_tool.is_file():
         parser.error(f"--graph-tool takes a Python, and {arguments.graph_tool} is not a file")
-    if arguments.tables:
-        print_tables(trials.read_rows(arguments.results))
-    else:
-        trials.run_missing(measure, arguments)
+    trials.run("quality", measure, arguments)
 
 
 if __name__ == "__main__":

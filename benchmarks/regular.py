@@ -1,30 +1,25 @@
-"""Validity, variety and speed of `parts`, beside WfCommons' recipes. See docs/regular.md.
+"""Validity, variety and speed of `parts`, beside WfCommons' recipes.
 
-    python benchmarks/regular.py [--peer PYTHON]
+    python benchmarks/regular.py [FAMILY ...] [--peer PYTHON]
 
 PYTHON is that of an environment with `wfcommons`. The workflows and their judge are read from
 ../shared. Times are CPU seconds in a warm process, for structure and labels alone.
 """
 
-import argparse
 import json
 import subprocess
 import sys
-import time
 import warnings
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
 
 import networkx as nx
 import numpy as np
+from harness import CHECKS, DATA, parser_for, timed
+from results import record
 from scipy.stats import ks_2samp
 
 import ggen
-from ggen.graphs import Graphs
 from ggen.graphs.algorithms import has_twin, isomorphism_classes, layers
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 RECIPES = {
     "1000genome": "Genome",
     "blast": "Blast",
@@ -49,7 +44,7 @@ for _ in range(count):
 """
 
 
-def records(graphs: Graphs) -> Iterator[dict[str, Any]]:
+def records(graphs):
     for index in range(len(graphs)):
         graph = graphs.take([index])
         sources, targets, _ = graph.edges()
@@ -57,64 +52,68 @@ def records(graphs: Graphs) -> Iterator[dict[str, Any]]:
         yield {"labels": graph.node_labels and graph.node_labels.texts(), "edges": edges}
 
 
-def timed(work: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[Any, float]:
-    began = time.process_time()
-    return work(*arguments, **keywords), time.process_time() - began
-
-
-def new_shapes(samples: Graphs, real: Graphs) -> int:
+def new_shapes(samples, real):
     return len(set(isomorphism_classes(samples)[~has_twin(samples, real)]))
 
 
-def distances(samples: Graphs, real: Graphs) -> str:
+def distances(samples, real):
     """Kolmogorov-Smirnov, of sizes, of depths, and of the widths of fans."""
 
-    def measures(graphs: Graphs) -> list[Any]:
+    def measures(graphs):
         degrees = np.append(graphs.degrees, graphs.in_degrees)
         depths = np.maximum.reduceat(layers(graphs), graphs.node_ptr[:-1])
         return [graphs.sizes, depths, degrees[degrees > 2]]
 
-    pairs = zip(measures(samples), measures(real), strict=True)
-    return ", ".join(f"{ks_2samp(a, b, method='asymp').statistic:.2f}" for a, b in pairs)
+    pairs = zip(("sizes", "depths", "fans"), measures(samples), measures(real), strict=True)
+    return {name: ks_2samp(a, b, method="asymp").statistic for name, a, b in pairs}
 
 
-def left_out_passes(real: Graphs) -> int:
+def left_out_passes(real):
     parts = ((real.take([i]), real.take(np.delete(range(len(real)), i))) for i in range(len(real)))
     scores = (ggen.evaluate(one, one, train=rest, metrics=["rules"]) for one, rest in parts)
     return round(sum(score["rules"].value for score in scores))
 
 
-def workflows(peer: str | None) -> None:
-    sys.path.insert(0, str(SHARED / "checks"))
+def fit_and_sample(real, count_valid):
+    """The model, its free samples, and the figures that every family has."""
+    model, _, fit_seconds = timed(ggen.fit, real)
+    free, largest = model.sample(100, seed=0), int(real.sizes.max())
+    sizes = 5 * largest, 6 * largest
+    large, _, seconds = timed(model.sample, LARGE_SAMPLES, seed=0, nodes=sizes)
+    row = {
+        "model": model.spec.name,
+        "examples": len(real),
+        "fit_seconds": fit_seconds,
+        "valid": count_valid(free) / len(free),
+        "new_shapes": new_shapes(free, real),
+        "large_valid": count_valid(large) / len(large),
+        "large_ms": 1000 * seconds / len(large),
+    }
+    return model, free, row
+
+
+def workflow(family, peer):
     from workflows import is_valid
 
-    print("family | model | fit | valid | new | KS | LOO | 5-6x | each | 100,000 | peer")
-    for family, recipe in RECIPES.items():
-        real = ggen.read(SHARED / "data" / "workflows" / f"{family}.jsonl.gz").with_columns()
-        model, fitting = timed(ggen.fit, real)
-        free, largest = model.sample(100, seed=0), int(real.sizes.max())
-        large, seconds = timed(
-            model.sample, LARGE_SAMPLES, seed=0, nodes=(5 * largest, 6 * largest)
-        )
-        huge, huge_seconds = timed(model.sample, 1, seed=0, nodes=(100_000, 101_000))
-        valid = [sum(is_valid(family, r) for r in records(each)) for each in (free, large, huge)]
-        row = (
-            f"{family} | {model.spec.name} | {fitting:.1f} s | {valid[0]}"
-            f" | {new_shapes(free, real)} | {distances(free, real)}"
-            f" | {left_out_passes(real)}/{len(real)}"
-            f" | {valid[1]}/{LARGE_SAMPLES} | {1000 * seconds / LARGE_SAMPLES:.1f} ms"
-            f" | {valid[2]}/1 in {huge_seconds:.2f} s"
-        )
-        if peer:
-            command = [peer, "-c", PEER, recipe, str(11 * largest // 2), str(PEER_SAMPLES)]
-            lines = subprocess.run(command, capture_output=True, check=True).stdout.splitlines()
-            made = [json.loads(line) for line in lines]
-            row += f" | {sum(is_valid(family, each) for each in made)}/{len(made)}"
-            row += f" in {1000 * min(each['seconds'] for each in made):.0f} ms"
-        print(row, flush=True)
+    def count_valid(graphs):
+        return sum(is_valid(family, each) for each in records(graphs))
+
+    real = ggen.read(DATA / "workflows" / f"{family}.jsonl.gz").with_columns()
+    model, free, row = fit_and_sample(real, count_valid)
+    huge, _, seconds = timed(model.sample, 1, seed=0, nodes=(100_000, 101_000))
+    row |= {"ks": distances(free, real), "left_out": left_out_passes(real)}
+    row |= {"huge_valid": count_valid(huge), "huge_seconds": seconds}
+    if peer:
+        tasks = 11 * real.sizes.max() // 2
+        command = [peer, "-c", PEER, RECIPES[family], str(tasks), str(PEER_SAMPLES)]
+        lines = subprocess.run(command, capture_output=True, check=True).stdout.splitlines()
+        made = [json.loads(line) for line in lines]
+        row["peer_valid"] = sum(is_valid(family, each) for each in made)
+        row["peer_ms"] = 1000 * min(each["seconds"] for each in made)
+    return row
 
 
-def add(graph: Any, labels: str, *parents: int) -> int:
+def add(graph, labels, *parents):
     """A row of nodes below the parents. Returns the last."""
     for label in labels.split():
         graph.add_node(node := len(graph), label=label)
@@ -123,9 +122,9 @@ def add(graph: Any, labels: str, *parents: int) -> int:
     return parents[0]
 
 
-def translator(encoders: int, decoders: int) -> Any:
+def translator(encoders, decoders):
     """A neural network: two stacks of blocks, and each decoder block reads the encoder's output."""
-    graph: Any = nx.DiGraph()
+    graph = nx.DiGraph()
     last = add(graph, "source embed")
     for _ in range(encoders):
         last = add(graph, "add norm", add(graph, "attend dropout", last), last)
@@ -139,9 +138,9 @@ def translator(encoders: int, decoders: int) -> Any:
     return graph
 
 
-def release(systems: int, versions: int, shards: int) -> Any:
+def release(systems, versions, shards):
     """A build matrix, with sharded tests, a package a system and a report a version."""
-    graph: Any = nx.DiGraph()
+    graph = nx.DiGraph()
     checkout = add(graph, "checkout")
     images = [add(graph, "image", checkout) for _ in range(systems)]
     tools = [add(graph, "toolchain", checkout) for _ in range(versions)]
@@ -153,9 +152,9 @@ def release(systems: int, versions: int, shards: int) -> Any:
     return graph
 
 
-def campus(sites: int, racks: int, servers: int) -> Any:
+def campus(sites, racks, servers):
     """An undirected ring of sites. Each has two routers, and racks with a pair of switches."""
-    graph: Any = nx.Graph()
+    graph = nx.Graph()
     gateways = [add(graph, "gateway") for _ in range(sites)]
     nx.add_cycle(graph, gateways)
     for gateway in gateways:
@@ -168,39 +167,44 @@ def campus(sites: int, racks: int, servers: int) -> Any:
     return graph
 
 
-def invented() -> None:
+# How each is built, the ranges of its counts, and those counts from how often each label occurs.
+INVENTED = {
+    "translator": (
+        translator,
+        [(2, 10), (2, 10)],
+        lambda n: (n("attend") - n("cross"), n("cross")),
+    ),
+    "release": (
+        release,
+        [(2, 5), (2, 6), (1, 8)],
+        lambda n: (n("image"), n("toolchain"), n("test") // n("build")),
+    ),
+    "campus": (
+        campus,
+        [(3, 9), (2, 5), (2, 8)],
+        lambda n: (n("gateway"), n("switch") // n("router"), 2 * n("server") // n("switch")),
+    ),
+}
+
+
+def invented(build, ranges, counts):
     """A sample is valid if it is isomorphic to the graph that is built from its own counts."""
-    families: list[tuple[Any, list[tuple[int, int]], Any]] = [
-        (translator, [(2, 10), (2, 10)], lambda n: (n("attend") - n("cross"), n("cross"))),
-        (
-            release,
-            [(2, 5), (2, 6), (1, 8)],
-            lambda n: (n("image"), n("toolchain"), n("test") // n("build")),
-        ),
-        (
-            campus,
-            [(3, 9), (2, 5), (2, 8)],
-            lambda n: (n("gateway"), n("switch") // n("router"), 2 * n("server") // n("switch")),
-        ),
-    ]
-    print(f"\nfamily | model | valid | new | 5-6x valid, of {LARGE_SAMPLES}")
-    for build, ranges, counts in families:
-        rng = np.random.default_rng(0)
-        real = ggen.read([build(*(rng.integers(a, b + 1) for a, b in ranges)) for _ in range(15)])
-        model, largest = ggen.fit(real), int(real.sizes.max())
-        free = model.sample(100, seed=0)
-        large = model.sample(LARGE_SAMPLES, seed=0, nodes=(5 * largest, 6 * largest))
-        valid = []
-        for samples in (free, large):
-            ideal = [build(*counts(each["labels"].count)) for each in records(samples)]
-            valid.append(has_twin(samples, ggen.read(ideal)).sum())
-        shapes = new_shapes(free, real)
-        print(f"{build.__name__} | {model.spec.name} | {valid[0]} | {shapes} | {valid[1]}")
+
+    def count_valid(samples):
+        ideal = [build(*counts(each["labels"].count)) for each in records(samples)]
+        return has_twin(samples, ggen.read(ideal)).sum()
+
+    rng = np.random.default_rng(0)
+    real = ggen.read([build(*(rng.integers(a, b + 1) for a, b in ranges)) for _ in range(15)])
+    return fit_and_sample(real, count_valid)[2]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer")
+    parser = parser_for(__doc__, [*RECIPES, *INVENTED])
+    parser.add_argument("--peer", metavar="PYTHON")
+    arguments = parser.parse_args()
     warnings.simplefilter("ignore", ggen.GgenWarning)
-    workflows(parser.parse_args().peer)
-    invented()
+    sys.path.insert(0, str(CHECKS))
+    for name in arguments.cases:
+        row = workflow(name, arguments.peer) if name in RECIPES else invented(*INVENTED[name])
+        record("regular", {"family": name, "invented": name in INVENTED}, row)

@@ -1,13 +1,12 @@
 """How often raw samples obey a rule that the model was never told, with default settings.
 
-    python benchmarks/rules.py DATA_DIR results.jsonl --checks FOLDER --seeds 0 1 2
-    python benchmarks/rules.py DATA_DIR results.jsonl --tables
-    python benchmarks/rules.py DATA_DIR results.jsonl --controls
+    python benchmarks/rules.py [SET ...] --seeds 0 1 2
+    python benchmarks/rules.py --controls
 
-families.py has the examples and the rules. The exception is DATA_DIR/dags/python-functions,
-which FOLDER/python_functions.py judges: given a JSON Lines file, it prints a list of (verdict,
-count), in which "compiles" is right. Results are appended as by quality.py. The error of the mean
-edge count shows whether a model obeys a rule only by making sparser or smaller graphs.
+families.py has the examples and the rules. The exception is dags/python-functions, which
+../shared/checks/python_functions.py judges: given a JSON Lines file, it prints a list of (verdict,
+count), in which "compiles" is right. The error of the mean edge count shows whether a model obeys a
+rule only by making sparser or smaller graphs.
 """
 
 import ast
@@ -20,23 +19,19 @@ import networkx as nx
 import numpy as np
 import trials
 from families import FAMILIES
-from trials import figure
+from harness import CHECKS, DATA
+from results import record
 
 import ggen
 from ggen.data import read_splits
 from ggen.graphs import Splits
 
 FUNCTIONS = "python-functions"
-FUNCTIONS_CHECK = "python_functions.py"
+FUNCTIONS_CHECK = CHECKS / "python_functions.py"
 SETS = [FUNCTIONS, *FAMILIES]
 EXAMPLES = 300
 FEWER = {"dense": 32}
 """Examples and samples of large graphs."""
-COLUMNS = {
-    "Right": figure("right"),
-    "Error of edge count": figure("edge_error", worst=max),
-    **trials.COMMON_COLUMNS,
-}
 
 
 def examples(name, seed=0):
@@ -51,23 +46,23 @@ def share_right(name, graphs):
     return np.mean([len(graph) > 0 and obeys(graph) for graph in graphs])
 
 
-def share_that_compile(graphs, checks):
+def share_that_compile(graphs):
     with TemporaryDirectory() as folder:
         ggen.write(graphs, path := Path(folder, "samples.jsonl"))
-        verdicts = subprocess.check_output([sys.executable, checks / FUNCTIONS_CHECK, path])
+        verdicts = subprocess.check_output([sys.executable, FUNCTIONS_CHECK, path])
     return dict(ast.literal_eval(verdicts.decode())).get("compiles", 0) / len(graphs)
 
 
 def measure(name, seed, arguments):
     if name == FUNCTIONS:
-        splits = read_splits(source := arguments.data_dir / "dags" / name)
+        splits = read_splits(source := DATA / "dags" / name)
     else:
         splits = Splits(source := examples(name), test=examples(name, seed=1))
     most = FEWER.get(name, arguments.count)
     samples, row = trials.fit_and_sample(source, splits, seed, most, arguments)
     row["edge_error"] = abs(samples.edge_counts.mean() / splits.train.edge_counts.mean() - 1)
     if name == FUNCTIONS:
-        return row | {"right": share_that_compile(samples, arguments.checks)}
+        return row | {"right": share_that_compile(samples)}
     return row | {"right": share_right(name, samples)}
 
 
@@ -95,36 +90,30 @@ def with_swapped_ends(graph, rng):
     return graph
 
 
-def print_controls(names):
+def controls(name):
     """All examples should be right, and few of their spoilt copies."""
-    trials.print_line("Family", "Nodes", "Examples", "Labels shuffled", "Edges swapped")
-    trials.print_line(*["---"] * 5)
-    for name in (name for name in names if name in FAMILIES):
-        graphs, rng = examples(name), np.random.default_rng(0)
-        has_labels = graphs.node_labels is not None or graphs.edge_labels is not None
-        shuffled = (with_shuffled_labels(graph, rng) for graph in graphs)
-        swapped = (with_swapped_ends(graph, rng) for graph in graphs)
-        # Swaps cannot spoil a rule that is about the number of edges.
-        copies = (graphs, has_labels and shuffled, name not in ("complete", "dense") and swapped)
-        shares = (f"{share_right(name, each):.1%}" if each else "" for each in copies)
-        trials.print_line(name, f"{graphs.sizes.min()}–{graphs.sizes.max()}", *shares)
+    graphs, rng = examples(name), np.random.default_rng(0)
+    row = {"least_nodes": graphs.sizes.min(), "most_nodes": graphs.sizes.max()}
+    row["examples"] = share_right(name, graphs)
+    if graphs.node_labels is not None or graphs.edge_labels is not None:
+        row["shuffled"] = share_right(name, (with_shuffled_labels(each, rng) for each in graphs))
+    # Swaps cannot spoil a rule that is about the number of edges.
+    if name not in ("complete", "dense"):
+        row["swapped"] = share_right(name, (with_swapped_ends(each, rng) for each in graphs))
+    return row
 
 
 def main():
     parser = trials.parser_for(__doc__, SETS, count=1024)
-    parser.add_argument("--checks", type=Path, metavar="FOLDER")
     parser.add_argument("--controls", action="store_true", help="only try the rules themselves")
     arguments = parser.parse_args()
-    can_judge = arguments.checks and (arguments.checks / FUNCTIONS_CHECK).is_file()
-    if arguments.tables:
-        print("The mean and, in brackets, the worst seed:\n")
-        trials.print_table(trials.read_rows(arguments.results), SETS, COLUMNS)
-    elif arguments.controls:
-        print_controls(arguments.sets)
-    elif FUNCTIONS in arguments.sets and not can_judge:
-        parser.error(f"give --checks the folder of {FUNCTIONS_CHECK}, or choose other --sets")
+    if arguments.controls:
+        for name in (name for name in arguments.cases if name in FAMILIES):
+            record("rule-controls", {"set": name}, controls(name))
+    elif FUNCTIONS in arguments.cases and not FUNCTIONS_CHECK.is_file():
+        parser.error(f"{FUNCTIONS} needs {FUNCTIONS_CHECK}, so name other sets")
     else:
-        trials.run_missing(measure, arguments)
+        trials.run("rules", measure, arguments)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """How ggen copes with large graphs, hubs, large samples, very many samples and very many graphs.
 
-    python benchmarks/scale.py
+    python benchmarks/scale.py [CASE ...]
 
 Each case runs in a process of its own, so that its peak memory is its own.
 """
 
 import logging
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,70 +14,62 @@ from time import perf_counter, process_time
 
 import networkx as nx
 import numpy as np
+from harness import parser_for, peak_megabytes, timed
+from results import record
 
 import ggen
 from ggen.graphs import Graphs, Labels
 
 
+def trained(graphs, steps, **settings):
+    model = ggen.fit(graphs, model="frontier", steps=steps, **settings)
+    return model, {"ms_per_step": 1000 * model.record.progress.seconds / steps}
+
+
 def trained_and_sampled(graphs):
-    model = ggen.fit(graphs, model="frontier", steps=600)
-    began = perf_counter()
-    samples = model.sample(4, require="none", seed=0)
-    return (
-        f"600 steps in {model.record.progress.seconds:.0f} s; "
-        f"{(perf_counter() - began) / 4:.2f} s for a sample of {samples.sizes.mean():,.0f} nodes, "
-        f"greatest degree {samples.undirected.degrees.max():,}"
-    )
+    model, row = trained(graphs, 600)
+    samples, seconds, _ = timed(model.sample, 4, require="none", seed=0)
+    return row | {
+        "sample_seconds": seconds / len(samples),
+        "sample_nodes": samples.sizes.mean(),
+        "greatest_degree": samples.undirected.degrees.max(),
+    }
 
 
 def large_graphs():
-    return trained_and_sampled(
-        [nx.powerlaw_cluster_graph(5000, 3, 0.3, seed) for seed in range(20)]
-    )
+    graphs = [nx.powerlaw_cluster_graph(5000, 3, 0.3, seed) for seed in range(20)]
+    yield {}, trained_and_sampled(graphs)
 
 
 def huge_graphs():
     graphs = [nx.barabasi_albert_graph(100_000, 2, seed) for seed in range(2)]
-    progress = ggen.fit(
-        graphs, model="frontier", orderer="cuthill-mckee", steps=320
-    ).record.progress
-    return f"{1000 * progress.seconds / progress.step:.0f} ms a step on graphs of 100,000 nodes"
+    yield {}, trained(graphs, 320, orderer="cuthill-mckee")[1]
 
 
 def hub_dags():
     """A source that feeds 2,000 tasks, which one sink gathers."""
     workers = range(2, 2002)
     edges = [*((0, worker) for worker in workers), *((worker, 1) for worker in workers)]
-    return trained_and_sampled([nx.DiGraph(edges)] * 12)
+    yield {}, trained_and_sampled([nx.DiGraph(edges)] * 12)
 
 
 def growth():
-    model = ggen.fit(
-        [nx.barabasi_albert_graph(40 + seed, 2, seed) for seed in range(60)],
-        model="frontier",
-        steps=600,
-    )
+    model, _ = trained([nx.barabasi_albert_graph(40 + seed, 2, seed) for seed in range(60)], 600)
     model.sample(1, seed=0)
-    times = []
     for nodes in (64, 640, 6400, 64_000):
-        count, began = max(2, 64_000 // nodes), perf_counter()
-        model.sample(count, nodes=nodes, require="none", seed=0)
-        times.append(1000 * (perf_counter() - began) / count)
-    ratios = ", ".join(f"{ratio:.1f}" for ratio in np.divide(times[1:], times[:-1]))
-    return f"ms for 64, 640, 6,400, 64,000 nodes: {np.round(times, 2).tolist()}; ratios {ratios}"
+        count = max(2, 64_000 // nodes)
+        seconds = timed(model.sample, count, nodes=nodes, require="none", seed=0).seconds
+        yield {"nodes": nodes}, {"ms_per_sample": 1000 * seconds / count}
 
 
 def many_samples():
     model = ggen.fit(
         [nx.gnp_random_graph(4 + seed % 5, 0.5, seed) for seed in range(99)], steps=300
     )
-    figures = []
     with tempfile.TemporaryDirectory() as folder:
         for count in (100_000, 1_000_000):
-            began = perf_counter()
-            model.sample_to(Path(folder, f"{count}.jsonl"), count, seed=0)
-            figures.append(f"{count:,} in {perf_counter() - began:.0f} s, peak {peak():,.0f} MB")
-    return "; ".join(figures)
+            writing = timed(model.sample_to, Path(folder, f"{count}.jsonl"), count, seed=0)
+            yield {"samples": count}, {"seconds": writing.seconds}
 
 
 def small_labelled_graphs(count, rng):
@@ -114,24 +105,21 @@ def many_graphs():
     with tempfile.TemporaryDirectory() as folder:
         ggen.run(graphs, steps=3000, out=folder)
     wall, cpu = started["Stages"] - began
-    return (
-        f"{len(graphs):,} graphs of {graphs.sizes.mean():.0f} nodes: training starts after the "
-        f"trials, at {wall:.0f} s ({cpu:.0f} s of CPU); all takes {perf_counter() - began[0]:.0f} s"
-    )
-
-
-def peak():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    whole = perf_counter() - began[0]
+    yield {}, {"start_seconds": wall, "start_cpu_seconds": cpu, "seconds": whole}
 
 
 CASES = {
     case.__name__: case
     for case in (large_graphs, huge_graphs, hub_dags, growth, many_samples, many_graphs)
 }
+"""Each yields the key and the figures of its rows."""
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        print(f"{sys.argv[1]}: {CASES[sys.argv[1]]()}; peak {peak():,.0f} MB")
+    names = parser_for(__doc__, CASES).parse_args().cases
+    if len(names) == 1:
+        for key, figures in CASES[names[0]]():
+            record("scale", {"case": names[0], **key}, figures | {"megabytes": peak_megabytes()})
     else:
-        for name in CASES:
+        for name in names:
             subprocess.run([sys.executable, __file__, name], check=True)

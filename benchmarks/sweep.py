@@ -1,15 +1,15 @@
 """Time and peak memory of every plugin and command, on awkward inputs at three scales.
 
-    python benchmarks/sweep.py [WORD ...] > sweep.csv
+    python benchmarks/sweep.py [WORD ...]
 
 Only tasks whose name holds one of the words are run. Each runs in a forked process, after the
 small input has loaded its code, so this needs Linux. Commands are called within that process,
-and so cost what their Python calls do. The slowest tasks go to standard error.
+and so cost what their Python calls do. Every figure is printed, and the
+result file gets each task's slowest input at the largest scale.
 """
 
 import contextlib
 import os
-import resource
 import signal
 import sys
 import tempfile
@@ -18,6 +18,8 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
+from harness import peak_megabytes
+from results import record
 
 import ggen
 from ggen._support.notes import quietly
@@ -140,10 +142,6 @@ def run_here(prepare, dags):
         return perf_counter() - began, peak_megabytes() - before, outcome
 
 
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
 def run_forked(prepare, dags):
     reading, writing = os.pipe()
     if not (child := os.fork()):
@@ -153,28 +151,26 @@ def run_forked(prepare, dags):
     os.close(writing)
     os.waitpid(child, 0)
     with os.fdopen(reading) as answer:
-        seconds, megabytes, outcome = answer.read().split() or (SECONDS_AT_MOST, "nan", "stopped")
-    return float(seconds), float(megabytes), outcome
+        seconds, megabytes, outcome = answer.read().split() or (SECONDS_AT_MOST, 0, "stopped")
+    return float(seconds), float(megabytes) or None, outcome
 
 
 def main(words):
     inputs = {
         (shape, scale): make(k) for shape, make in SHAPES.items() for scale, k in SCALES.items()
     }
-    results = {}
-    print("task,shape,scale,seconds,megabytes,outcome")
     for name, prepare in tasks():
         if words and not any(word in name for word in words):
             continue
         run_here(prepare, inputs["dense", "small"])
-        for (shape, scale), dags in inputs.items():
-            seconds, megabytes, outcome = run_forked(prepare, dags)
-            results[name, shape, scale] = seconds
-            print(f"{name},{shape},{scale},{seconds:.3f},{megabytes:.0f},{outcome}", flush=True)
-    large = [(seconds, *key[:2]) for key, seconds in results.items() if key[2] == "tenfold"]
-    for seconds, name, shape in sorted(large, reverse=True)[:25]:
-        growth = seconds / results[name, shape, "usual"]
-        print(f"{seconds:6.1f} s, {growth:4.0f} times the usual: {name}, {shape}", file=sys.stderr)
+        costs = {}
+        for key, dags in inputs.items():
+            costs[key] = run_forked(prepare, dags)
+            print(name, *key, *costs[key], sep="\t", flush=True)
+        shape = max(SHAPES, key=lambda shape, costs=costs: costs[shape, "tenfold"][0])
+        seconds, megabytes, outcome = costs[shape, "tenfold"]
+        row = {"shape": shape, "seconds": seconds, "megabytes": megabytes, "outcome": outcome}
+        record("sweep", {"task": name}, row | {"growth": seconds / costs[shape, "usual"][0]})
 
 
 if __name__ == "__main__":

@@ -1,22 +1,22 @@
 """GraphRNN's whole training step, fused against `nn.GRU`, at the published sizes and batch 32.
 
-    python benchmarks/training.py
+    python benchmarks/training.py [SET ...]
 
 The step includes ordering, encoding, the optimiser and its share of validation. "Bare stacks" is
 forward and backward of the two `nn.GRU` stacks alone, at the batch's mean shape without padding.
 """
 
-import argparse
 from statistics import median
-from time import perf_counter
 
 import torch
+from harness import parser_for, timed
+from results import record
 from torch import nn
 
 import ggen
 
-# Data set, steps in a round, and the bare stacks' nodes, entries, embedding and hidden size.
-CASES = [("community-small", 300, (16, 9, 32, 64)), ("grid", 8, (210, 37, 64, 128))]
+# Steps in a round, and the bare stacks' nodes, entries, embedding and hidden size.
+CASES = {"community-small": (300, (16, 9, 32, 64)), "grid": (8, (210, 37, 64, 128))}
 BATCH = 32
 
 
@@ -31,21 +31,21 @@ def bare_stacks(steps, nodes, entries, embedding, hidden):
         (nn.GRU(embedding, hidden, 4), torch.randn(nodes, BATCH, embedding)),
         (nn.GRU(8, 16, 4), torch.randn(entries, BATCH * nodes, 8)),
     ]
-    began = perf_counter()
-    for _ in range(steps):
-        for stack, inputs in stacks:
+
+    def train():
+        for stack, inputs in stacks * steps:
             stack(inputs)[0].sum().backward()
-    return (perf_counter() - began) / steps
+
+    return timed(train).seconds / steps
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = parser_for(__doc__, CASES)
     parser.add_argument("--rounds", type=int, default=3)
-    rounds = parser.parse_args().rounds
+    arguments = parser.parse_args()
     torch.set_flush_denormal(True)  # which only helps nn.GRU
-    print("| Data | Fused | `model.kernel=torch` | Ratio | Bare stacks | Ratio |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    for name, steps, shape in CASES:
+    for name in arguments.cases:
+        steps, shape = CASES[name]
         data = ggen.read(name)
         for kernel in ("fused", "torch"):
             whole_step(data, 2, kernel)
@@ -55,13 +55,12 @@ def main():
                 whole_step(data, steps, "torch"),
                 bare_stacks(steps, *shape),
             )
-            for _ in range(rounds)
+            for _ in range(arguments.rounds)
         ]
         fused, plain, bare = (1000 * median(column) for column in zip(*times, strict=True))
-        print(
-            f"| {name} | {fused:.1f} ms | {plain:.1f} ms | {plain / fused:.1f}x "
-            f"| {bare:.1f} ms | {bare / fused:.1f}x |"
-        )
+        ratios = {"torch_ratio": plain / fused, "bare_ratio": bare / fused}
+        milliseconds = {"fused_ms": fused, "torch_ms": plain, "bare_ms": bare}
+        record("training", {"set": name}, milliseconds | ratios)
 
 
 if __name__ == "__main__":
