@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from importlib.metadata import entry_points
+from importlib.metadata import Distribution, entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from sys import modules
@@ -49,7 +49,7 @@ class Registry:
 
     def discover(self) -> None:
         for point in entry_points(group="ggen"):
-            provider = f"{point.dist.name} {point.dist.version}" if point.dist else point.value
+            provider = _name_and_version(point.dist) if point.dist else point.value
             self._load(point.name, provider, point.load)
 
     def add(self, plugin: object, provider: str) -> None:
@@ -132,6 +132,12 @@ def plugins() -> Registry:
     registry = Registry()
     registry.discover()
     return registry
+
+
+@cache
+def _name_and_version(distribution: Distribution) -> str:
+    """Each use of `metadata` parses the file again, with the whole README in it."""
+    return "{Name} {Version}".format_map(distribution.metadata)
 
 
 def _specs_of(plugin: object) -> Iterator[Spec[Any]]:

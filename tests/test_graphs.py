@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ggen import GgenError, Graphs
+from ggen.graphs import Numbers
 from ggen.graphs.algorithms import structure
 from ggen.graphs.networkx import from_networkx
 from strategies import KINDS, content, graph_lists
@@ -57,6 +58,24 @@ def test_a_named_cycle_is_real(graphs):
         nodes = list(map(int, cycle.split(" -> ")))
         assert heading == f"graph {cyclic.index(True) + 1}"
         assert nodes[0] == nodes[-1] and nx.is_path(graphs[cyclic.index(True)], nodes)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=30), st.booleans())
+def test_an_edge_keeps_the_value_that_is_listed_first(edges, directed):
+    expected = nx.DiGraph() if directed else nx.Graph()
+    for place, (u, v) in reversed(list(enumerate(edges))):
+        expected.add_edges_from([(u, v)] * (u != v), place=place)
+    ends, data = np.array(edges, int).reshape(-1, 2).T, {"place": Numbers(np.arange(len(edges)))}
+    graphs = Graphs.from_edges([6], *ends, directed=directed, edge_data=data)
+    assert nx.utils.edges_equal(graphs[0].edges(data=True), expected.edges(data=True))
+    assert graphs.has_the_edges_of(Graphs.from_edges([6], *ends, directed=directed))
+
+
+def test_edges_among_too_many_nodes_to_pack_keep_their_values():
+    last, count = 2**22, 2**17
+    data = {"place": Numbers(np.arange(count))}
+    graphs = Graphs.from_edges([last + 1], np.arange(count) // 2, [last] * count, edge_data=data)
+    assert np.array_equal(graphs.columns("edge")["place"].values, np.arange(0, count, 2))
 
 
 def test_loops_and_repeats_are_removed_with_a_count(caplog):

@@ -82,6 +82,3 @@ def draw(data: tuple[str, ...], out: str, count: int, force: bool, **given: Any)
     sets = {name: read(name, **reading_keywords(given)) for name in data}
     pictures.draw(sets, out, count=count, seed=given["seed"], force=force)
     note(f"Wrote {out}.")
-
-
-COMMANDS = (inspect, convert, draw)

@@ -76,6 +76,3 @@ def evaluate(
         flags.print_json(result.to_dict())
     else:
         evaluation.print_table({"generated": result})
-
-
-COMMANDS = (evaluate,)

@@ -125,6 +125,3 @@ def _reporting_interrupt(out: Path) -> Iterator[None]:
         state = "model in {} is usable" if stop.saved else "finished model in {} is kept"
         warn(f"Interrupted. The {state.format(out)}; add --resume --out {out} to finish this one.")
         raise click.exceptions.Exit(flags.INTERRUPTED_STATUS) from None
-
-
-COMMANDS = (run, fit, sample, score)

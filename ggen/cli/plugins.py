@@ -139,6 +139,3 @@ def _option_lines(stage: str, defaults: Options) -> list[str]:
         setting = f"{stage}.{option.name}" + ("" if default is None else f"={default}")
         lines.append(f"    {setting:<32} {option.description}")
     return lines
-
-
-COMMANDS = (list_plugins, describe, check_plugin)

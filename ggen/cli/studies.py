@@ -51,6 +51,3 @@ def bench(study: str, out: Path | None, as_json: bool, **arguments: Any) -> None
             f"{counted(failed, 'cell')} failed, for the reasons given. Once these are mended, the "
             "same command runs only what is missing."
         )
-
-
-COMMANDS = (bench,)

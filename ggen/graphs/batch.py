@@ -80,27 +80,17 @@ class Graphs:
         node_ptr = offsets(sizes)
         if node_ptr[-1] > _NODE_MASK:
             raise GgenError(f"A batch holds at most {_NODE_MASK:,} nodes, not {node_ptr[-1]:,}.")
-        tails, heads = np.asarray(sources, np.int64), np.asarray(targets, np.int64)
+        tails, heads = _whole(sources), _whole(targets)
         _check_ends(node_ptr, tails, heads)
-        proper = tails != heads
-        if not directed:
-            tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
         tracked = edge_labels is not None or bool(edge_data)
-        keys, given = _sorted_keys(
-            tails[proper], heads[proper], np.flatnonzero(proper) if tracked else None
-        )
-        first = np.ones(len(keys), np.bool_)
-        first[1:] = keys[1:] != keys[:-1]
+        indptr, indices, given = _rows(tails, heads, int(node_ptr[-1]), tracked, not directed)
         if origin is not None:
-            _report_removed(origin, len(proper) - len(keys), len(keys) - int(first.sum()))
-        keys, given = keys[first], None if given is None else given[first]
-        if not directed:
-            tails, heads = keys >> _NODE_BITS, keys & _NODE_MASK
-            both = None if given is None else np.append(given, given)
-            keys, given = _sorted_keys(np.append(tails, heads), np.append(heads, tails), both)
+            loops = int(np.count_nonzero(tails == heads))
+            _report_removed(origin, loops, len(tails) - loops - len(indices) // (2 - directed))
         return cls(
             node_ptr,
-            *_rows(keys, int(node_ptr[-1])),
+            indptr,
+            indices,
             directed,
             node_labels,
             edge_labels,
@@ -406,9 +396,9 @@ class Graphs:
         return Graphs(self.node_ptr, self.indptr, self.indices, self.directed)
 
     def _rewired(self, sources: Ints, targets: Ints, nodes: Ints | None = None) -> Graphs:
-        tracked = self.edge_labels or self.edge_data
-        keys, entries = _sorted_keys(sources, targets, np.arange(len(sources)) if tracked else None)
-        return self.carrying(nodes, entries, None, (self.node_ptr, *_rows(keys, self.node_count)))
+        tracked = bool(self.edge_labels or self.edge_data)
+        indptr, indices, entries = _rows(sources, targets, self.node_count, tracked)
+        return self.carrying(nodes, entries, None, (self.node_ptr, indptr, indices))
 
 
 class Splits(NamedTuple):
@@ -435,30 +425,52 @@ def once_for_each_batch(measure: Callable[[Graphs], Result]) -> Callable[[Graphs
     return remembered
 
 
-def _pick(values: Any, selection: Ints | None) -> Any:
+def _pick(values: Any, selection: Array | None) -> Any:
     return values if values is None or selection is None else values[selection]
 
 
-def _sorted_keys(sources: Ints, targets: Ints, tags: Ints | None) -> tuple[Ints, Ints | None]:
-    """Each edge as one integer, in row order, with its tag. Equal edges keep their order."""
-    keys = sources.astype(np.int64, copy=False) << _NODE_BITS | targets
-    if tags is None:
+def _whole(nodes: ArrayLike) -> Ints:
+    array = np.asarray(nodes)
+    return array if array.dtype == np.int32 else array.astype(np.int64, copy=False)
+
+
+def _rows(
+    sources: Ints, targets: Ints, node_count: int, tracked: bool, both_ways: bool = False
+) -> tuple[Ints, Ints, Ints | None]:
+    """`indptr` and `indices` without loops and repeats. If `tracked`, each entry's first edge.
+
+    Each entry is one integer, its row above its column, and is worked on in place: on millions of
+    edges, fresh memory costs more than the arithmetic.
+    """
+    bits = node_count.bit_length()
+    pairs = np.empty((len(sources), 1 + both_ways), np.int64)
+    for keys, row, column in zip(pairs.T, (sources, targets), (targets, sources), strict=False):
+        np.left_shift(row, bits, out=keys, dtype=np.int64)
+        keys |= column
+    pairs[np.flatnonzero(sources == targets)] = -1
+    keys, places = pairs.ravel(), None
+    if not tracked:
         keys.sort()
-        return keys, None
-    place_bits, span = len(keys).bit_length(), int(targets.max(initial=0)) + 1
-    if (int(sources.max(initial=0)) + 1) * span << place_bits < 2**63:
+    elif 2 * bits + (place_bits := len(keys).bit_length()) < 64:
         # Sorting with the place in the low bits is several times quicker than a stable argsort.
-        packed = (sources.astype(np.int64) * span + targets) << place_bits | np.arange(len(keys))
-        packed.sort()
-        order = packed & ((1 << place_bits) - 1)
+        keys <<= place_bits
+        keys |= (places := np.arange(len(keys)))
+        keys.sort()
+        np.bitwise_and(keys, (1 << place_bits) - 1, out=places)
+        keys >>= place_bits
     else:
-        order = keys.argsort(kind="stable")
-    return keys[order], tags[order]
-
-
-def _rows(keys: Ints, node_count: int) -> tuple[Ints, Ints]:
-    degrees = np.bincount(keys >> _NODE_BITS, minlength=node_count)
-    return offsets(degrees), (keys & _NODE_MASK).astype(np.int32)
+        keys = keys[places := keys.argsort(kind="stable")]
+    is_kept = keys >= 0
+    is_kept[1:] &= keys[1:] != keys[:-1]
+    indices = np.empty(len(keys), np.int32)
+    np.bitwise_and(keys, (1 << bits) - 1, out=indices, casting="unsafe")
+    keys >>= bits
+    degrees = np.bincount(keys[keys.searchsorted(0) :], minlength=node_count)
+    if not is_kept.all():
+        repeats = keys[~is_kept]
+        degrees -= np.bincount(repeats[repeats >= 0], minlength=node_count)
+        indices, places = indices[is_kept], _pick(places, is_kept)
+    return offsets(degrees), indices, None if places is None else places >> both_ways
 
 
 def _check_ends(node_ptr: Ints, sources: Ints, targets: Ints) -> None:
@@ -468,8 +480,8 @@ def _check_ends(node_ptr: Ints, sources: Ints, targets: Ints) -> None:
     if min(sources.min(), targets.min()) < 0 or max(sources.max(), targets.max()) >= node_ptr[-1]:
         raise ValueError("an edge names a node that does not exist")
     if len(node_ptr) > 2:
-        graph_of_node = owners(np.diff(node_ptr))
-        if (graph_of_node[sources] != graph_of_node[targets]).any():
+        graph_of_node = np.arange(len(node_ptr) - 1, dtype=np.int32).repeat(np.diff(node_ptr))
+        if (graph_of_node.take(sources) != graph_of_node.take(targets)).any():
             raise ValueError("an edge joins two different graphs")
 
 

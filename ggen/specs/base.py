@@ -34,7 +34,7 @@ class Extra(NamedTuple):
     """The command that installs them."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Spec(Generic[OptionsT]):
     """Each kind adds a `build` function, the only place that may import anything heavy."""
 
@@ -53,6 +53,9 @@ class Spec(Generic[OptionsT]):
     """Says what the graphs mean for this plugin. It also gets all installed specs."""
     extra: Extra | None = None
     """Without it, the spec is listed with the command, refused by name, and never chosen."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} '{self.name}'>"
 
     @cached_property
     def lacking(self) -> str:

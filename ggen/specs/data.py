@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ggen.graphs import Graphs, Splits
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DatasetSpec(Spec[OptionsT]):
     """`gives` holds the facts of its graphs. With a `priority` above 0 it can be the default."""
 
@@ -69,7 +69,7 @@ class Format(NamedTuple):
     """Gets batches that have lost whatever the format does not hold."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FormatSpec(Spec[OptionsT]):
     """The format with the highest `priority` also reads the files that no other claims."""
 
@@ -97,7 +97,7 @@ class Domain(NamedTuple):
     """One graph as a PNG so many pixels square, and a caption. None draws it as any graph."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DomainSpec(Spec[OptionsT]):
     """A kind of graph with a notation, a sameness and a picture of its own, such as molecules.
 

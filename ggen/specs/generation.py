@@ -67,7 +67,7 @@ class Suitability(NamedTuple):
     """If not, a generator without `training` gives way where the user has asked for steps."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class StageSpec(Spec[OptionsT]):
     """A stage that runs store."""
 
@@ -77,13 +77,13 @@ class StageSpec(Spec[OptionsT]):
     """From any older revision to this one's options and weights."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class OrdererSpec(StageSpec[OptionsT]):
     kind = "orderer"
     build: Callable[[OptionsT], Orderer]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CodecSpec(StageSpec[OptionsT]):
     kind = "codec"
     build: Callable[[OptionsT, Profile], Codec]
@@ -91,7 +91,7 @@ class CodecSpec(StageSpec[OptionsT]):
     """Fills in the options that follow from the data. Its result is what the run stores."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ColumnModelSpec(StageSpec[OptionsT]):
     """What `-o columns.model` names. `build` gets the columns that are to be learnt."""
 
@@ -99,7 +99,7 @@ class ColumnModelSpec(StageSpec[OptionsT]):
     build: Callable[[OptionsT, Schema], ColumnModel]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GeneratorSpec(StageSpec[OptionsT]):
     """What `--model` names. `ModelSpec` and `BaselineSpec` are two shorter ways to make one."""
 
@@ -134,7 +134,7 @@ class GeneratorSpec(StageSpec[OptionsT]):
         return self.build(options, profile)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ModelSpec(GeneratorSpec[OptionsT]):
     """A model of a codec's sequences."""
 
@@ -143,7 +143,7 @@ class ModelSpec(GeneratorSpec[OptionsT]):
     training: TrainingOptions = field(default_factory=TrainingOptions)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class BaselineSpec(GeneratorSpec[OptionsT]):
     """A generator that is fitted in one go, and is never chosen unless it is named."""
 

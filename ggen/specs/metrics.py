@@ -44,7 +44,7 @@ class MetricOptions(Options, frozen=True):
     ] = "unbiased"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MetricSpec(Spec[OptionsT]):
     """A descriptor: a number or a row of numbers for each graph. Sets are compared by MMD²."""
 
@@ -65,7 +65,7 @@ class LearntCheck(Protocol):
         """A sentence on what is most often wrong with these graphs, of which some fail."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CheckSpec(Spec[OptionsT]):
     """A property that each graph has or lacks. It serves validity scores and `--require`."""
 
@@ -88,7 +88,7 @@ class CheckSpec(Spec[OptionsT]):
         return self.build(options)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ScoreSpec(Spec[OptionsT]):
     """A figure that takes whole sets of graphs to compute, such as novelty."""
 
@@ -111,7 +111,7 @@ class ProtocolRow:
     """The row only gives the options for a user who names the metric."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ProtocolSpec(Spec[Options]):
     """A named table of metrics with their options. The default is the highest that fits."""
 

@@ -62,12 +62,12 @@ def test_labels_cannot_drive_the_terminal(cli):
     assert r"'\x1b]0;x\x07'" in cli("inspect", "g.jsonl").stdout
 
 
-def test_data_commands_need_no_torch(tmp_path):
+def test_data_commands_need_no_torch_or_pandas(tmp_path):
     script = (
         "import sys; from ggen.cli import main;"
         f"main(['convert', 'grid-small', {str(tmp_path / 'g.csv')!r}], standalone_mode=False);"
         f"main(['inspect', {str(tmp_path / 'g.csv')!r}], standalone_mode=False);"
-        "assert not {'torch', 'matplotlib'} & set(sys.modules)"
+        "assert not {'torch', 'matplotlib', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 

@@ -10,7 +10,13 @@ from ggen.data import Direction, Draft, Source
 from ggen.graphs import WEIGHT
 from ggen.support import counted
 from ggen_plugins.formats.tables import TableOptions, layout
-from ggen_plugins.formats.tables.cells import SPACE, Arrow, Rows, Table, matches, read_rows
+from ggen_plugins.formats.tables.arrow import (
+    Arrow,
+    matches,
+    scalar,
+    to_arrow,
+)
+from ggen_plugins.formats.tables.cells import SPACE, Rows, Table, read_rows
 from ggen_plugins.formats.tables.edges import edge_draft
 
 _KIND = re.compile(r"(sym|asym|bip)(\s+\w+)?")
@@ -29,8 +35,9 @@ def find(rows: Rows, head: layout.FirstLines) -> Draft | None:
     rows.refuse(rows.widths > 4, "{row} has more cells than two nodes, a weight and a time")
     source, ends = rows.source, rows.integers(0, 1)
     table = Table.of(rows, _COLUMNS[: max(2, rows.widths.max())])
-    if "unweighted" in kind[0] and len(table.names) > 2 and matches(table.columns[2], "1|").all():
-        table.columns[2] = pa.repeat("", len(table))  # It only holds the place before the time.
+    values = list(table.columns[2:])
+    if "unweighted" in kind[0] and values and matches(values[0], "1|").all():
+        values[0] = pa.repeat(scalar(""), len(table))  # It only holds the place before the time.
     counts = _COUNTS.fullmatch("".join(head.comments[1:2]))
     edges, *sizes = map(int, counts.groups()) if counts else (len(rows), 0, 0)
     if edges != len(rows):
@@ -41,13 +48,12 @@ def find(rows: Rows, head: layout.FirstLines) -> Draft | None:
         columns = _entities(source, size)
         if sizes[0] or columns:
             numbers = np.arange(1, size + 1)
-            nodes = Table(source, numbers, ["id", *columns], [pa.array(numbers), *columns.values()])
+            nodes = Table(source, numbers, ["id", *columns], [to_arrow(numbers), *columns.values()])
     elif kind[1] == "bip":
         _entities(source, 0)
         if counts and (unseen := sum(sizes) - sum(len(np.unique(side)) for side in ends.T)) > 0:
             source.lose(f"{counted(unseen, 'node')} without edges")
-    ends_by_number = [pa.array(side) for side in ends.T]
-    table = replace(table, columns=[*ends_by_number, *table.columns[2:]])
+    table = replace(table, columns=[*map(to_arrow, ends.T), *values])
     draft = edge_draft(table, TableOptions(), nodes, Direction.of(kind[1] == "asym"))
     return replace(draft, two_mode=kind[1] == "bip")
 

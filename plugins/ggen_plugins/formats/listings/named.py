@@ -11,17 +11,15 @@ from ggen.arrays import Bools, Ints
 from ggen.data import Direction, Draft, Source, as_labels
 from ggen.graphs import WEIGHT
 from ggen_plugins.formats.tables import TableOptions
-from ggen_plugins.formats.tables.cells import (
-    SPACE,
+from ggen_plugins.formats.tables.arrow import (
     Arrow,
-    Rows,
-    Table,
     is_empty,
     matches,
-    read_rows,
+    taken,
     to_numpy,
 )
-from ggen_plugins.formats.tables.edges import coded, edge_draft
+from ggen_plugins.formats.tables.cells import SPACE, Rows, Table, read_rows
+from ggen_plugins.formats.tables.edges import coded, edge_draft, node_names
 from ggen_plugins.formats.texts import line_at, starts_a_line
 
 _BY_PLACE = TableOptions(source="1", target="2", graph="none", layout="edges")
@@ -59,7 +57,7 @@ def read_lgl(source: Source) -> Draft:
     is_first = matches(rows.columns(0), "#")
     is_misplaced = (rows.widths > 2) | (is_first & (rows.widths < 2)) | (is_first.cumsum() == 0)
     rows.refuse(is_misplaced, "expected '# NODE' or, below that, 'NEIGHBOUR WEIGHT', not {row}")
-    draft, edges = _fans(rows.cells.take(rows.starts + is_first), is_first), rows[~is_first]
+    draft, edges = _fans(taken(rows.cells, rows.starts + is_first), is_first), rows[~is_first]
     weights = {WEIGHT: edges.numbers(1)} if (edges.widths > 1).any() else {}
     return replace(draft, edge_data=weights)
 
@@ -69,7 +67,9 @@ def _fans(mentions: Arrow, is_first: Bools) -> Draft:
     codes, names = coded(mentions)
     sources: Ints = codes[is_first][is_first.cumsum()[~is_first] - 1]
     sizes = np.array([len(names)] * bool(len(names)), np.int64)
-    return Draft(sizes, sources, codes[~is_first], Direction.UNSTATED, names=to_numpy(names))
+    return Draft(
+        sizes, sources, codes[~is_first], Direction.UNSTATED, names=node_names(names, sizes)
+    )
 
 
 def read_gdf(source: Source) -> Draft:

@@ -14,7 +14,16 @@ from ggen.arrays import Array, Bools, Ints
 from ggen.data import Cells, Direction, Draft, Source, Target, graph_identifiers
 from ggen.graphs import WEIGHT, Column, Columns, Graphs, Labels, Numbers
 from ggen.support import quoted
-from ggen_plugins.formats.tables.cells import NUMBER, Arrow, Rows, matches, read_rows, to_numpy
+from ggen_plugins.formats.tables.arrow import (
+    Arrow,
+    as_texts,
+    matches,
+    scalar,
+    taken,
+    to_arrow,
+    to_numpy,
+)
+from ggen_plugins.formats.tables.cells import NUMBER, Rows, read_rows
 from ggen_plugins.formats.tables.writers import check_text, text_rows
 
 _SHAPES = "(?i)ellipse|box|diamond|triangle|cross|empty|house|man|woman|circle|square|rectangle"
@@ -140,9 +149,9 @@ def _vertices(rows: Rows, size: int) -> tuple[Array | None, dict[str, Any]]:
     rest, is_number, columns = _after(rows, 2), np.ones(len(rows), np.bool_), {}
     for name in "xyz":
         is_number &= matches(rest.columns(0), NUMBER)
-        columns[name], rest = pc.if_else(is_number, rest.columns(0), ""), _after(rest, is_number)
+        columns[name], rest = _first_cells(rest, is_number), _after(rest, is_number)
     is_shape = matches(rest.columns(0), _SHAPES)
-    columns["shape"] = pc.if_else(is_shape, rest.columns(0), "")
+    columns["shape"] = _first_cells(rest, is_shape)
     # networkx fills these places even if it has nothing to say.
     is_placed = not all(matches(columns[name], r"(0(\.0*)?)?").all() for name in "xyz")
     columns = {
@@ -151,13 +160,12 @@ def _vertices(rows: Rows, size: int) -> tuple[Array | None, dict[str, Any]]:
         if not matches(cells, "(ellipse)?").all() and (is_placed or name == "shape")
     }
     columns |= _parameters(_after(rest, is_shape), rows)
-    order = pa.array(row_of_node, mask=row_of_node < 0)
-    labels = _unescaped(rows.columns(1)).take(order).fill_null("")
-    names = pc.if_else(
-        pc.equal(labels, ""), pa.array(np.arange(1, size + 1)).cast(pa.string()), labels
-    )
+    labels = as_texts(taken(_unescaped(rows.columns(1)), row_of_node))
+    numbers = as_texts(to_arrow(np.arange(1, size + 1)))
+    names = pc.if_else(pc.equal(labels, scalar("")), numbers, labels)
     data = {
-        name: Cells(cells.take(order), decimal_mark="either") for name, cells in columns.items()
+        name: Cells(taken(cells, row_of_node), decimal_mark="either")
+        for name, cells in columns.items()
     }
     if len(names.unique()) < size:
         rows.source.note("The labels of the vertices repeat, so they are the column 'label'.")
@@ -207,6 +215,10 @@ def _after(rows: Rows, skipped: int | Array) -> Rows:
     return replace(rows, starts=rows.starts + skipped, widths=np.maximum(rows.widths - skipped, 0))
 
 
+def _first_cells(rows: Rows, chosen: Bools) -> Arrow:
+    return replace(rows, widths=rows.widths * chosen).columns(0)
+
+
 def _parameters(rest: Rows, whole: Rows) -> dict[str, Arrow]:
     """Pairs like 'c Blue', and perhaps last the times at which the item exists, like '[1-5]'."""
     is_odd: Bools = rest.widths % 2 == 1
@@ -223,7 +235,7 @@ def _parameters(rest: Rows, whole: Rows) -> dict[str, Arrow]:
     for code, key in enumerate(_unescaped(keys.dictionary).to_pylist()):
         places, chosen = np.full(len(rest), -1), np.flatnonzero(codes == code)
         places[origins[chosen]] = chosen
-        columns[key] = values.take(pa.array(places, mask=places < 0))
+        columns[key] = taken(values, places)
     return columns
 
 

@@ -4,14 +4,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ggen.arrays import Bools, Ints
 from ggen.data import Cells, Direction, Draft, Source, as_labels, graph_identifiers
 from ggen.graphs import WEIGHT, Labels
 from ggen.support import quoted
-from ggen_plugins.formats.tables.cells import Rows, matches, read_rows, to_numpy
+from ggen_plugins.formats.tables.arrow import (
+    matches,
+    taken,
+    to_arrow,
+    to_numpy,
+)
+from ggen_plugins.formats.tables.cells import Rows, read_rows
 
 # What follows the nodes on a line 'n', and on a line 'a', by the kind of problem.
 _DIMACS_COLUMNS = {
@@ -65,7 +70,7 @@ def _node_values(rows: Rows, size: int, name: str) -> dict[str, Any]:
     places[rows.nodes(size, 1)[:, 0]] = np.arange(len(rows))
     if name == "side":
         return {name: (places < 0).astype(np.int64)}
-    return {name: Cells(rows.columns(2).take(pa.array(places, mask=places < 0)))}
+    return {name: Cells(taken(rows.columns(2), places))}
 
 
 def read_gspan(source: Source) -> Draft:
@@ -100,10 +105,8 @@ def read_gspan(source: Source) -> Draft:
 def _tags(rows: Rows, letters: str) -> list[Bools]:
     """For each letter, the rows that it begins."""
     encoded = rows.columns(0).dictionary_encode()
-    known = [
-        list(letters).index(t) if t in list(letters) else -1
-        for t in map(str.lower, encoded.dictionary.to_pylist())
-    ]
+    kind_of = {letter: kind for kind, letter in enumerate(letters)}
+    known = [kind_of.get(tag.lower(), -1) for tag in encoded.dictionary.to_pylist()]
     kinds = np.array(known, np.int8)[to_numpy(encoded.indices)]
     rows.refuse(kinds < 0, f"a line starts with {' or '.join(letters)}, unlike {{row}}")
     return [kinds == kind for kind in range(len(letters))]
@@ -114,9 +117,9 @@ def _positions(nodes: Rows, graph_of_node: Ints, edges: Rows, graph_of_edge: Int
     own, ends = nodes.integers(1)[:, 0], edges.integers(1, 2)
     for rows, numbers in ((nodes, own), (edges, ends)):
         rows.refuse(numbers >= 2**32, "a node's number in {row} is too large")
-    keys = pa.array(graph_of_node << 32 | own)
-    places = pc.index_in(np.append(keys, graph_of_edge[:, None] << 32 | ends), keys)
-    found = to_numpy(places.fill_null(-1))
+    keys = to_arrow(np.append(graph_of_node << 32 | own, graph_of_edge[:, None] << 32 | ends))
+    places = pc.index_in(keys, keys[: len(own)])
+    found = to_numpy(places.fill_null(to_arrow(np.array([-1], np.int32))[0]))
     nodes.refuse(found[: len(own)] != np.arange(len(own)), "the node of {row} is listed twice")
     edges.refuse(found[len(own) :] < 0, "{row} names a node that its graph lacks")
     return found[len(own) :].reshape(-1, 2)

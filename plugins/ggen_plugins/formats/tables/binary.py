@@ -15,7 +15,12 @@ import pyarrow.compute as pc
 from ggen import GgenError
 from ggen.data import Source, is_member, limits
 from ggen.support import quoted
-from ggen_plugins.formats.tables.cells import Arrow, Rows, Table
+from ggen_plugins.formats.tables.arrow import (
+    Arrow,
+    as_texts,
+    text_array,
+)
+from ggen_plugins.formats.tables.cells import Rows, Table
 
 _VALUE_BYTES = 8
 _ROW_NUMBER = re.compile(rb'row r="(\d{1,9})"')
@@ -79,7 +84,7 @@ def worksheets(source: Source) -> dict[str, Rows]:
             if any(texts):
                 lines = np.arange(sheet.height) + (sheet.start or (0, 0))[0] + 1
                 widths = np.full(sheet.height, sheet.width, np.int32)
-                sheets[about.name] = Rows.of(source, pa.array(texts, pa.string()), widths, lines)
+                sheets[about.name] = Rows.of(source, text_array(texts), widths, lines)
     return sheets
 
 
@@ -138,10 +143,10 @@ def _plain(column: Arrow) -> Arrow:
         return _plain(column.dictionary_decode())
     if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
         reals = column.cast(pa.float64())
-        return pc.if_else(pc.is_nan(reals), None, reals)
+        return pc.if_else(pc.is_nan(reals), pa.nulls(1, reals.type)[0], reals)
     if any(is_kind(column.type) for is_kind in kinds):
         return column
     try:
-        return column.cast(pa.string()).fill_null("")
+        return as_texts(column)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return pa.array(["" if value is None else str(value) for value in column.to_pylist()])
+        return text_array(["" if value is None else str(value) for value in column.to_pylist()])

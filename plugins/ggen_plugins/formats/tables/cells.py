@@ -3,10 +3,11 @@
 import csv
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from functools import cache
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +18,17 @@ from ggen.arrays import Array, Bools, Ints, owners, ranges
 from ggen.data import Cells, Source, as_column
 from ggen.graphs import Numbers
 from ggen.support import in_parallel, quoted
+from ggen_plugins.formats.tables.arrow import (
+    Arrow,
+    as_texts,
+    is_empty,
+    matches,
+    taken,
+    text_array,
+    to_arrow,
+    to_numpy,
+)
 from ggen_plugins.formats.texts import blocks, line_at
-
-Arrow: TypeAlias = Any
-"""An Arrow array: of strings, unless the file has types of its own."""
 
 SPACE = " "
 """As a separator: any run of spaces and tabs."""
@@ -84,16 +92,16 @@ class Rows(_WithLines):
 
     def columns(self, *indices: int) -> Arrow:
         """These cells of the first row, then of the second, and so on. A short row gives ''."""
-        if len(self) and self.widths.min() > max(indices):
-            is_run = indices == tuple(range(len(indices)))
-            if is_run and (np.diff(self.starts) == len(indices)).all():
-                return self.cells.slice(self.starts[0], len(self) * len(indices))
-            absent = None
-        else:
-            absent = (self.widths[:, None] <= np.array(indices)).ravel()
-        each = [self.starts + index for index in indices]
-        places = np.stack(each, axis=1).ravel() if len(each) > 1 else each[0]
-        return self.cells.take(pa.array(places, mask=absent)).fill_null("")
+        is_full = len(self) and self.widths.min() > max(indices)
+        is_run = is_full and indices == tuple(range(len(indices)))
+        if is_run and (np.diff(self.starts) == len(indices)).all():
+            return self.cells.slice(self.starts[0], len(self) * len(indices))
+        places = np.empty((len(self), len(indices)), self.starts.dtype)
+        for column, index in zip(places.T, indices, strict=True):
+            np.add(self.starts, index, out=column)
+        if not is_full:
+            places[self.widths[:, None] <= np.array(indices)] = -1
+        return as_texts(taken(self.cells, places.ravel()))
 
     def one_by_one(self, first: int | Ints = 0, step: int = 1) -> tuple[Self, Ints]:
         """The cells from place `first` on as rows of `step` cells, and the row each came from."""
@@ -135,12 +143,26 @@ class Rows(_WithLines):
         return nodes
 
 
+class _ColumnsOf(Sequence[Arrow]):
+    """Each is gathered when it is first asked for. The ends of edges are used as they lie."""
+
+    def __init__(self, rows: Rows, count: int) -> None:
+        self.rows, self._indices, self._column = rows, range(count), cache(rows.columns)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._indices[index]
+        return list(map(self._column, chosen)) if isinstance(index, slice) else self._column(chosen)
+
+
 @dataclass(frozen=True)
 class Table(_WithLines):
     """Named columns of equal length. Without a header, the names are '1', '2', ..."""
 
     names: list[str]
-    columns: list[Arrow]
+    columns: Sequence[Arrow]
     has_header: bool = True
     decimal_mark: Literal[",", "either"] | None = "either"
     """None where the file has types of its own."""
@@ -149,30 +171,34 @@ class Table(_WithLines):
     def of(cls, rows: Rows, names: list[str], has_header: bool = True) -> Self:
         if len(rows) * len(names) > _SPARSEST * len(rows.cells) + 10**6:
             raise rows.error(f"nearly all rows are far shorter than the {len(names):,} columns")
-        columns = [rows.columns(index) for index in range(len(names))]
+        columns = _ColumnsOf(rows, len(names))
         return cls(rows.source, rows.lines, names, columns, has_header, rows.decimal_mark)
 
     def __getitem__(self, chosen: slice | Array) -> Self:
-        places = np.arange(len(self))[chosen]
-        columns = [column.take(places) for column in self.columns]
-        return replace(self, lines=self.lines[places], columns=columns)
+        if isinstance(self.columns, _ColumnsOf):
+            columns: Sequence[Arrow] = _ColumnsOf(self.columns.rows[chosen], len(self.columns))
+        else:
+            places = np.arange(len(self))[chosen]
+            columns = [taken(column, places) for column in self.columns]
+        return replace(self, lines=self.lines[chosen], columns=columns)
 
     def row(self, index: int) -> list[str]:
-        values = (column[index].as_py() for column in self.columns)
+        values = (column[0].as_py() for column in self[index : index + 1].columns)
         return [str(value) for value in values if value not in (None, "")]
 
-
-def to_numpy(array: Arrow) -> Array:
-    return np.asarray(array.to_numpy(zero_copy_only=False))
-
-
-def is_empty(cells: Arrow) -> Bools:
-    is_text = pa.types.is_string(cells.type)
-    return to_numpy(pc.binary_length(cells)) == 0 if is_text else to_numpy(cells.is_null())
-
-
-def matches(texts: Arrow, pattern: str) -> Bools:
-    return to_numpy(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+    def identifiers(self, *indices: int) -> Arrow:
+        """These cells of each row in turn: as whole numbers if all are stored so, else as text."""
+        if isinstance(self.columns, _ColumnsOf):
+            return self.columns.rows.columns(*indices)
+        for index in indices:
+            if pa.types.is_nested(self.columns[index].type):
+                name = quoted(self.names[index])
+                raise self.source.error(f"the column {name} holds lists, not names")
+        columns = [self.columns[index] for index in indices]
+        if all(pa.types.is_signed_integer(each.type) and not each.null_count for each in columns):
+            return to_arrow(np.stack(list(map(to_numpy, columns)), axis=1, dtype=np.int64).ravel())
+        places = np.arange(len(indices) * len(self)).reshape(len(indices), -1).T.ravel()
+        return taken(pa.concat_arrays(list(map(as_texts, columns))), places)
 
 
 def _plain_numbers(texts: Arrow) -> Numbers | None:
@@ -249,15 +275,17 @@ def _split(text: str, separator: str, first_line: int, has_quotes: bool) -> _Blo
             return None
         is_end &= ~is_quoted
     data = codes[~is_end].tobytes() if has_quotes else content.translate(None, marks)
-    ends = np.flatnonzero(is_end).astype(np.int32)
-    last_cells = np.flatnonzero(codes[ends] == ord("\n"))
-    bounds = np.append(np.int32(0), ends - np.arange(len(ends), dtype=np.int32))
-    filled = np.diff(bounds) > 0
+    ends = np.flatnonzero(is_end)
+    last_cells = np.flatnonzero(codes.take(ends) == ord("\n"))
+    bounds = np.arange(1, -len(ends), -1, dtype=np.int32)
+    bounds[0] = 0
+    bounds[1:] += ends
+    filled = bounds[1:] > bounds[:-1]
     if separator != SPACE:  # Only empty lines have no cell.
         is_first = np.append(True, np.diff(last_cells) == 1)
         filled, blank = np.ones_like(filled), last_cells[is_first & ~filled[last_cells]]
         filled[blank] = False
-    widths = np.diff(filled.cumsum(dtype=np.int32)[last_cells], prepend=np.int32(0))
+    widths = np.diff(filled.cumsum(dtype=np.int32).take(last_cells), prepend=np.int32(0))
     bounds = bounds[np.append(True, filled)]
     cells = pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
     if not text.isascii() or b" " in data or b"\t" in data:
@@ -296,5 +324,5 @@ def _split_quoted(
     except csv.Error as error:
         cause = f"the quotation marks do not pair up ({error}). Within quotes, write a quote twice"
         raise source.error(cause, lines[-1]) from None
-    trimmed = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
+    trimmed = pc.utf8_trim_whitespace(text_array(cells))
     return _Block(trimmed, np.array(widths, np.int32), np.array(lines, np.int32))

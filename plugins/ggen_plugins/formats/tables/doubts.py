@@ -10,7 +10,13 @@ import pyarrow.compute as pc
 from ggen.data import Source
 from ggen.support import quoted
 from ggen_plugins.formats.tables import TableOptions, headers
-from ggen_plugins.formats.tables.cells import NUMBER, Arrow, Rows, Table, matches, to_numpy
+from ggen_plugins.formats.tables.arrow import (
+    Arrow,
+    as_texts,
+    matches,
+    to_numpy,
+)
+from ggen_plugins.formats.tables.cells import NUMBER, Rows, Table
 
 _SAMPLE_ROWS = 5_000
 _SEARCHED_COLUMNS = 5
@@ -65,7 +71,7 @@ def check_rows(rows: Rows, options: TableOptions) -> None:
 def check_ends(table: Table) -> None:
     """Without a header, the first two columns are the ends only if no others fit better."""
     sample = table[:: len(table) // _SAMPLE_ROWS + 1] if len(table) > _SAMPLE_ROWS else table
-    columns = [column.cast(pa.string()) for column in sample.columns[:_SEARCHED_COLUMNS]]
+    columns = [as_texts(column) for column in sample.columns[:_SEARCHED_COLUMNS]]
     if not len(table):
         return
     sample.refuse(
@@ -159,7 +165,7 @@ def check_modes(table: Table, roles: headers.Roles, options: TableOptions) -> No
         return
     if not len(table) or any(pa.types.is_nested(table.columns[end].type) for end in roles[:2]):
         return
-    ends = [table.columns[column].cast(pa.string()).fill_null("") for column in roles[:2]]
+    ends = [as_texts(table.columns[column]) for column in roles[:2]]
     if all(_kind(end[:_SAMPLE_ROWS]) == "whole" for end in ends) and _overlap(*ends):
         raise table.source.error(
             f"the columns {quoted(names[0])} and {quoted(names[1])} have numbers in common. If "

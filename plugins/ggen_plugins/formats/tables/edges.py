@@ -9,12 +9,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ggen.arrays import Bools, Ints
+from ggen.arrays import Array, Bools, Ints, ranges
 from ggen.data import FORMULA, Cells, Direction, Draft, as_column, graph_identifiers
 from ggen.graphs import GRAPH_ID, LEVELS, WEIGHT
 from ggen.support import counted, in_parallel, quoted
 from ggen_plugins.formats.tables import TableOptions, doubts, headers
-from ggen_plugins.formats.tables.cells import NUMBER, Arrow, Table, is_empty, matches, to_numpy
+from ggen_plugins.formats.tables.arrow import (
+    Arrow,
+    as_texts,
+    is_empty,
+    matches,
+    scalar,
+    taken,
+    text_array,
+    to_arrow,
+    to_numpy,
+)
+from ggen_plugins.formats.tables.cells import NUMBER, Table
 from ggen_plugins.formats.tables.headers import Roles
 
 GRAPH_PREFIX, OWN_PREFIX = "graph.", "column."
@@ -22,6 +33,7 @@ GRAPH_PREFIX, OWN_PREFIX = "graph.", "column."
 _WHOLE = r"\p{Nd}{0,30}|\d{1,30}\.0+|\d(\.\d{1,30})?[eE]\+\d\d|\d{1,3}([, \xa0]\d{3})+"
 """Ways in which spreadsheets and numerical libraries write a whole number."""
 _LEAST_OF_LENGTH = np.append([0, 0], 10 ** np.arange(1, 18))
+_CELLS_AT_ONCE = 2**17
 _MISSING = r"(?i)nan|n/?a|null|none|-?inf|-|\?|#[a-z/0]+[!?]?"
 _MOST_MISSING_MARKS = 5
 _TOTALS = {"total", "totals", "sum", "grandtotal"}
@@ -50,10 +62,10 @@ def edge_draft(
     name, graph = (0, None) if nodes is None else headers.find_node_roles(nodes, roles, options)
     listed = [] if nodes is None else [_identifiers(nodes, name, "{row} names no node")]
     first_end = sum(map(len, listed))
-    numbers, names = coded(*listed, pairs=ends, is_exact=table.decimal_mark is None)
+    numbers, names = coded(*listed, ends, is_exact=table.decimal_mark is None)
     _check_not_missing(Coded(numbers[first_end:], names), table)
     sizes, graph_data = np.array([len(names)] * bool(len(names)), np.int64), {}
-    graph_of_row = np.zeros(first_end + len(table), np.int32)
+    graph_of_row: Ints = np.broadcast_to(np.int32(0), first_end + len(table))
     if roles.graph is not None:
         cause = "{row} does not say which graph it is in"
         own = [] if nodes is None or graph is None else [_identifiers(nodes, graph, cause)]
@@ -63,7 +75,7 @@ def edge_draft(
         span = max(1, len(names))
         numbers, keys = _ranked(owners.astype(np.int64) * span + numbers)
         sizes = np.bincount(keys // span, minlength=len(identifiers))
-        names = names.take(keys % span)
+        names = taken(names, keys % span)
         graph_data = graph_identifiers(identifiers.to_pylist())
     stated = headers.find_direction(table, roles, options)
     direction, two_way, said = stated or (direction, None, None)
@@ -84,7 +96,7 @@ def edge_draft(
         sources,
         targets,
         direction,
-        names=to_numpy(names),
+        names=node_names(names, sizes),
         two_way=None if two_way is None else two_way[is_edge],
         node_data=node_data,
         edge_data=edge_data,
@@ -92,31 +104,30 @@ def edge_draft(
     )
 
 
-def coded(*columns: Arrow, pairs: tuple[Arrow, ...] = (), is_exact: bool = False) -> Coded:
-    """The columns one after the other, and then the two `pairs` row by row.
+def node_names(names: Arrow, sizes: Ints) -> Array | None:
+    """None if they only count the nodes of each graph."""
+    is_counting = names[:1].to_pylist() == ["0"] and names == as_texts(to_arrow(ranges(0, sizes)))
+    return None if is_counting else to_numpy(names)
+
+
+def coded(*columns: Arrow, is_exact: bool = False) -> Coded:
+    """The columns one after the other.
 
     Whole numbers are coded in ascending order, and other texts in order of appearance. Spellings
     of one name are merged, unless the file has types of its own, and so `is_exact`.
     """
-    parts = [*columns, *pairs]
-
-    def in_order(codes: list[Ints]) -> Ints:
-        rows = [np.stack(codes[-2:], axis=1).ravel()] if pairs else []
-        pieces = codes[: len(columns)] + rows
-        return np.concatenate(pieces) if columns else pieces[0]
-
+    parts = [
+        column.slice(start, _CELLS_AT_ONCE)
+        for column in columns
+        for start in range(0, len(column) or 1, _CELLS_AT_ONCE)
+    ]
     numbers = in_parallel(_node_numbers, parts)
     if len(whole := [each for each in numbers if each is not None]) == len(parts):
-        codes, distinct = _ranked(in_order(whole))
-        return Coded(codes, pa.array(distinct).cast(pa.string()))
-    encoded = pa.chunked_array([part.cast(pa.string()) for part in parts]).dictionary_encode()
-    encoded, bounds = encoded.combine_chunks(), np.cumsum(list(map(len, parts)))
-    codes, texts = in_order(np.split(to_numpy(encoded.indices), bounds[:-1])), encoded.dictionary
-    if pairs:
-        first_places = np.empty(len(texts), np.int32)
-        first_places[codes[::-1]] = np.arange(len(codes), dtype=np.int32)[::-1]
-        order = first_places.argsort()
-        codes, texts = order.argsort().astype(np.int32)[codes], texts.take(order)
+        codes, distinct = _ranked(np.concatenate(whole))
+        return Coded(codes, as_texts(to_arrow(distinct)))
+    cells = list(map(as_texts, columns))
+    encoded = (pa.concat_arrays(cells) if len(cells) > 1 else cells[0]).dictionary_encode()
+    codes, texts = to_numpy(encoded.indices), encoded.dictionary
     if is_exact or (respelt := _respelt(texts)) is None:
         return Coded(codes, texts)
     merged = respelt.dictionary_encode()
@@ -125,11 +136,12 @@ def coded(*columns: Arrow, pairs: tuple[Arrow, ...] = (), is_exact: bool = False
 
 def _ranked(numbers: Ints) -> tuple[Ints, Ints]:
     """As `numpy.unique` with its inverse, for numbers of 0 or more, without sorting them all."""
-    if numbers.max(initial=0) <= 2 * len(numbers):
-        present = np.zeros(numbers.max(initial=0) + 1, np.bool_)
+    if (largest := numbers.max(initial=0)) <= 2 * len(numbers):
+        present = np.zeros(largest + 1, np.bool_)
         present[numbers] = True
-        return (present.cumsum(dtype=np.int32) - 1)[numbers], np.flatnonzero(present)
-    encoded = pa.array(numbers).dictionary_encode()
+        ranks = numbers if present.all() else (present.cumsum(dtype=np.int32) - 1)[numbers]
+        return ranks, np.flatnonzero(present)
+    encoded = to_arrow(numbers).dictionary_encode()
     distinct, ranks = np.unique(to_numpy(encoded.dictionary), return_inverse=True)
     return ranks.astype(np.int32)[to_numpy(encoded.indices)], distinct
 
@@ -145,7 +157,7 @@ def _node_numbers(cells: Arrow) -> Ints | None:
     if lengths.max() > 18:
         return None
     numbers = to_numpy(cells.cast(pa.int64()))
-    if (numbers < _LEAST_OF_LENGTH[lengths]).any():
+    if (numbers < _LEAST_OF_LENGTH.take(lengths)).any():
         return None
     return numbers.astype(np.int32) if lengths.max() < 10 else numbers
 
@@ -160,7 +172,7 @@ def _respelt(distinct: Arrow) -> Arrow | None:
     # A column with gaps comes out of pandas as 1.0, beside one that says 1.
     keys = map(_plain_number, texts) if are_numbers else (t.replace("\xa0", " ") for t in texts)
     plain = list(keys)
-    return pa.array(plain if len(set(plain)) < len(set(texts)) else texts, pa.string())
+    return text_array(plain if len(set(plain)) < len(set(texts)) else texts)
 
 
 def _plain_number(text: str) -> str:
@@ -177,18 +189,18 @@ def _unguarded(text: str) -> str:
 
 def _without_summaries(table: Table, roles: Roles) -> Table:
     """Without repeats of the header, as in files that were joined, and a closing row of totals."""
-    if not len(table) or any(table.columns[end].type != pa.string() for end in roles[:2]):
+    if not len(table) or (ends := table.identifiers(*roles[:2])).type != pa.string():
         return table
     names = list(filter(None, table.names))
-    named = [to_numpy(pc.equal(table.columns[end], table.names[end])) for end in roles[:2]]
+    source, target = (to_numpy(pc.equal(ends, scalar(table.names[end]))) for end in roles[:2])
     # Nodes too may be called 'source' and 'target'.
-    repeats = named[0] | named[1]
+    repeats = source[::2] | target[1::2]
     if repeats.any() and all(
         table.row(index) == names for index in np.flatnonzero(repeats).tolist()
     ):
         table.source.note(f"Passed over {counted(int(repeats.sum()), 'repeat')} of the header.")
         table = table[~repeats]
-    is_half = len(table) and not all(table.columns[end][-1].as_py() for end in roles[:2])
+    is_half = len(table) and is_empty(table[-1:].identifiers(*roles[:2])).any()
     if is_half and headers.squeezed("".join(table.row(len(table) - 1)[:1])) in _TOTALS:
         table.source.note("Passed over the row of totals.")
         table.source.pass_over("the row of totals")
@@ -196,26 +208,18 @@ def _without_summaries(table: Table, roles: Roles) -> Table:
     return table
 
 
-def _identifiers(table: Table, column: int, cause: str | None = None) -> Arrow:
-    """A column as whole numbers or as text. `cause` refuses an empty cell."""
-    cells = table.columns[column]
-    if pa.types.is_nested(cells.type):
-        raise table.source.error(f"the column {quoted(table.names[column])} holds lists, not names")
-    if not pa.types.is_signed_integer(cells.type) or cells.null_count:
-        cells = cells.cast(pa.string()).fill_null("")
-    if cause is not None:
-        table.refuse(is_empty(cells), cause)
-    return cells if cells.type == pa.string() else cells.cast(pa.int64())
+def _identifiers(table: Table, column: int, cause: str) -> Arrow:
+    """`cause` refuses an empty cell."""
+    table.refuse(is_empty(cells := table.identifiers(column)), cause)
+    return cells
 
 
-def _ends(
-    table: Table, roles: Roles, options: TableOptions
-) -> tuple[tuple[Arrow, ...], Bools | slice]:
+def _ends(table: Table, roles: Roles, options: TableOptions) -> tuple[Arrow, Bools | slice]:
     """Both ends of each row, and the rows that are edges. A lone node stands in for both ends."""
-    ends = tuple(_identifiers(table, column) for column in roles[:2])
-    first, second = map(is_empty, ends)
-    if not (first.any() or second.any()):
+    ends = table.identifiers(*roles[:2])
+    if not (is_absent := is_empty(ends)).any():
         return ends, slice(None)
+    first, second = is_absent.reshape(-1, 2).T
     table.refuse(first & second, "{row} has neither a source nor a target")
     if not options.lone_nodes:
         table.refuse(
@@ -223,8 +227,7 @@ def _ends(
             "{row} has only one end of an edge. If such rows are nodes without an edge, give "
             "-o data.lone_nodes=true; if the separator was missed, -o data.separator=CHARACTER",
         )
-    one, other = (end.cast(pa.string()) for end in ends)
-    return (pc.if_else(first, other, one), pc.if_else(second, one, other)), ~(first | second)
+    return taken(ends, np.arange(len(ends)) ^ is_absent), ~(first | second)
 
 
 def _check_not_missing(ends: Coded, table: Table) -> None:
@@ -248,16 +251,17 @@ def _row_of_node(mentions: Ints, count: int, nodes: Table, edges: Table) -> Ints
 
 
 def _data(
-    table: Table, taken: Collection[int | None], rows: Any, graph_of_row: Ints, graphs: int
+    table: Table, used: Collection[int | None], rows: Any, graph_of_row: Ints, graphs: int
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The other columns: those of the chosen `rows`, and those that describe the rows' graphs."""
     own: dict[str, Any] = {}
     of_graphs: dict[str, Any] = {}
     asked = {getattr(table.source.options, level.label_column) for level in LEVELS.values()}
     graph_class = (table.source.options.graph_class or LEVELS["graph"].label_column).casefold()
-    for index, (name, cells) in enumerate(zip(table.names, table.columns, strict=True)):
-        if index in taken:
+    for index, name in enumerate(table.names):
+        if index in used:
             continue
+        cells = table.columns[index]
         if is_empty(cells).all() or (index == 0 and headers.is_index(name) and _are_whole(cells)):
             if table.has_header:
                 table.source.pass_over(f"the column {quoted(name or str(index + 1))}")
@@ -265,17 +269,17 @@ def _data(
         name = _unguarded(name)
         if not (table.has_header and name) and (name := str(index + 1)) not in asked:
             is_weight = (
-                taken == (0, 1, None, None)
+                used == (0, 1, None, None)
                 and index == 2
                 and matches(cells[:100].cast(pa.string()), f"{NUMBER}|").all()
             )
             name = WEIGHT if is_weight else f"column{name}"
         if name.startswith(GRAPH_PREFIX) or name == GRAPH_ID or name.casefold() == graph_class:
             data, name = of_graphs, name.removeprefix(GRAPH_PREFIX)
-            cells = cells.take(_row_of_graph(table, cells, name, graph_of_row, graphs))
+            cells = taken(cells, _row_of_graph(table, cells, name, graph_of_row, graphs))
         else:
             data, name = own, name.removeprefix(OWN_PREFIX)
-            cells = cells if isinstance(rows, slice) else cells.take(np.arange(len(table))[rows])
+            cells = cells if isinstance(rows, slice) else taken(cells, np.arange(len(table))[rows])
         data[f"{name}{index + 1}" if name in data else name] = column_values(table, cells)
     return own, of_graphs
 
@@ -284,16 +288,16 @@ def column_values(table: Table, cells: Arrow) -> Any:
     if table.decimal_mark is None:
         return cells
     if pc.any(pc.starts_with(cells, "'")).as_py():
-        cells = pa.array([_unguarded(text or "") for text in cells.to_pylist()], pa.string())
+        cells = text_array([_unguarded(text or "") for text in cells.to_pylist()])
     return Cells(cells, decimal_mark=table.decimal_mark)
 
 
 def _are_whole(cells: Arrow) -> bool:
     is_nested = pa.types.is_nested(cells.type)
-    return not is_nested and bool(matches(cells.cast(pa.string()).fill_null(""), r"\d*").all())
+    return not is_nested and bool(matches(as_texts(cells), r"\d*").all())
 
 
-def _row_of_graph(table: Table, cells: Arrow, name: str, graph_of_row: Ints, graphs: int) -> Arrow:
+def _row_of_graph(table: Table, cells: Arrow, name: str, graph_of_row: Ints, graphs: int) -> Ints:
     """A row that has each graph's value, which its other rows repeat or leave empty."""
     labels = as_column(cells).labels()
     given, rows = np.flatnonzero(labels.present)[::-1], np.full(graphs, -1)
@@ -302,4 +306,4 @@ def _row_of_graph(table: Table, cells: Arrow, name: str, graph_of_row: Ints, gra
         labels.present & (labels.codes != labels.codes[rows[graph_of_row]]),
         f"{{row}} gives its graph another {quoted(name)} than an earlier row does",
     )
-    return pa.array(rows, mask=rows < 0)
+    return rows

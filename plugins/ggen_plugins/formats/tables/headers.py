@@ -12,7 +12,11 @@ from ggen.arrays import Bools
 from ggen.data import NONE, Direction
 from ggen.support import listed, quoted
 from ggen_plugins.formats.tables import TableOptions
-from ggen_plugins.formats.tables.cells import Table, to_numpy
+from ggen_plugins.formats.tables.arrow import (
+    as_texts,
+    to_numpy,
+)
+from ggen_plugins.formats.tables.cells import Table
 
 _PAIRS = """
     source/target src/dst src/dest src/tgt src/trg src/target source/destination source/dest
@@ -168,7 +172,7 @@ def find_direction(
         name, cells = table.names[column], table.columns[column]
         if column in roles or not len(table) or pa.types.is_nested(cells.type):
             continue
-        encoded = cells.cast(pa.string()).fill_null("").dictionary_encode()
+        encoded = as_texts(cells).dictionary_encode()
         words = [squeezed(text) for text in encoded.dictionary.to_pylist()]
         said = [
             True if _ONE_WAY.fullmatch(word) else False if _TWO_WAY.fullmatch(word) else None

@@ -13,16 +13,19 @@ import pyarrow.compute as pc
 from ggen.data import Source, structure_column
 from ggen.support import counted, quoted
 from ggen_plugins.formats.tables import TableOptions, headers
+from ggen_plugins.formats.tables.arrow import (
+    matches,
+    scalar,
+    to_numpy,
+)
 from ggen_plugins.formats.tables.cells import (
     COMMENT,
     NUMBER,
     SPACE,
     Rows,
     Table,
-    matches,
     read_rows,
     split_line,
-    to_numpy,
 )
 from ggen_plugins.formats.texts import starts_a_line
 
@@ -337,4 +340,4 @@ def _looks_like_header(rows: Rows, sample: list[list[str]], head: FirstLines | N
 
 def _recurs(names: Sequence[str], rows: Rows) -> bool:
     below = rows[1:_SEARCHED_ROWS].columns(0, 1)
-    return any(below.index(name).as_py() >= 0 for name in names)
+    return any(below.index(scalar(name)).as_py() >= 0 for name in names)

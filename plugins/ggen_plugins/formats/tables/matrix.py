@@ -5,13 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ggen.arrays import Array
 from ggen.data import Cells, Draft, as_column, matrix_draft
 from ggen.graphs import Numbers
 from ggen_plugins.formats.tables import headers
-from ggen_plugins.formats.tables.cells import NUMBER, Rows, matches
+from ggen_plugins.formats.tables.arrow import (
+    matches,
+    taken,
+    text_array,
+)
+from ggen_plugins.formats.tables.cells import NUMBER, Rows
 from ggen_plugins.formats.tables.edges import coded
 
 _TITLE_ROWS = 10
@@ -146,7 +150,7 @@ def _draft(square: _Square, is_certain: bool) -> Draft | None:
             return None
         rows.refuse(rows.widths > size, "this row is longer than the matrix is wide")
     texts = coded(rows.columns(*(square.columns or range(size))))
-    numbers = pa.array([_WORDS.get(text.lower(), text) for text in texts.distinct.to_pylist()])
+    numbers = text_array([_WORDS.get(text.lower(), text) for text in texts.distinct.to_pylist()])
     values = as_column(Cells(numbers, "whole", rows.decimal_mark))
     if not isinstance(values, Numbers) or values.width or not values.present.all():
         unfit = ~matches(numbers, r"[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")[texts.codes]
@@ -196,5 +200,5 @@ def _is_numeric(cells: list[str]) -> bool:
 
 
 def _names(cells: list[str]) -> list[str]:
-    codes, distinct = coded(pa.array(cells, pa.string()))
-    return list(distinct.take(codes).to_pylist())
+    codes, distinct = coded(text_array(cells))
+    return list(taken(distinct, codes).to_pylist())

@@ -18,8 +18,12 @@ from ggen.graphs import Graphs
 from ggen.support import listed, quoted
 from ggen_plugins.formats.listings import counted, konect, named
 from ggen_plugins.formats.tables import TableOptions, WorkbookOptions, doubts, headers, layout
+from ggen_plugins.formats.tables.arrow import (
+    is_empty,
+    to_numpy,
+)
 from ggen_plugins.formats.tables.binary import parquet_parts, parquet_table, worksheets
-from ggen_plugins.formats.tables.cells import SPACE, Rows, Table, is_empty, read_rows, to_numpy
+from ggen_plugins.formats.tables.cells import SPACE, Rows, Table, read_rows
 from ggen_plugins.formats.tables.edges import column_values, edge_draft
 from ggen_plugins.formats.tables.matrix import find_matrix
 
