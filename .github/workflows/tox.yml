@@ -17,7 +17,7 @@ jobs:
         include:
           - { python: "3.11", environments: "py311,oldest" }
           - { python: "3.12", environments: "py312,docs,example" }
-          - { python: "3.13", environments: "py313" }
+          - { python: "3.13", environments: "py313,bare,pyg" }
           - { python: "3.11", environments: "lint,types,imports" }
     env:
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
