@@ -15,7 +15,7 @@ class GgenError(Exception):
     Example:
         >>> ggen.fit("grid-small", model="er").sample(nodes=0)
         Traceback (most recent call last):
-        ggen.errors.GgenError: nodes= takes N or MIN:MAX, from 1 to 10,000,000, and not '0'.
+        ggen.errors.GgenError: nodes= takes N or MIN:MAX, from 1 to 10,000,000, ...
     """
 
     _in_python = ""

@@ -25,7 +25,7 @@ def test_run_writes_connected_dags_and_scores(cli):
     assert len(samples) == 40
     assert all(nx.is_directed_acyclic_graph(g) and nx.is_weakly_connected(g) for g in samples)
     assert {"degree", "clustering", "orbit", "floor", "er"} <= set(result.stdout.split())
-    assert "citation-dag" in result.stderr and "of draws were rejected" in result.stderr
+    assert "citation-dag" in result.stderr and "Sampled " in result.stderr
     degree = json.loads((folder / "metrics.json").read_text())["metrics"]["degree"]
     assert {"value", "interval", "floor", "settings"} <= set(degree)
     stored = record(folder)

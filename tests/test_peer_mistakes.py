@@ -147,4 +147,4 @@ def test_the_split_is_disjoint_stored_and_stable_and_twins_are_counted(cli, tmp_
     learnt = [graphs[index] for index in split["train"] + split["val"]]
     twins = sum(any(nx.is_isomorphic(graphs[i], g) for g in learnt) for i in split["test"])
     assert split["test_twins"] == twins > 0
-    assert f"training twin: {twins} of 12" in result.stderr
+    assert f"equal a training graph: {twins} of 12" in result.stderr

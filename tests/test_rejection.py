@@ -47,6 +47,22 @@ def test_a_hopeless_partial_graph_does_not_starve_the_others():
         redrawer(10, [0.0, 0.5]).gathered()
 
 
+@pytest.mark.parametrize(("redraws", "optional"), [(5, True), (64, True), (64, False)])
+def test_costly_steering_is_spent_only_on_what_the_user_asked_for(redraws, optional):
+    def draw(request):
+        request.report(request.count * (1 + redraws * bool(request.require)))
+        firsts = 2 * np.arange(request.count * bool(request.require))
+        return Graphs.from_edges([2] * request.count, firsts, firsts + 1)
+
+    control = {"require": ("linked",)}
+    linked = Condition("linked", lambda graphs: graphs.edge_counts > 0, control, optional=optional)
+    samples, tally = Rejection(draw, Request(500), [linked], 2).gathered()
+    if optional and redraws == 64:
+        assert tally.unchecked == 500 and tally.attempts - tally.drawn < 500
+    else:
+        assert tally.steered == samples.edge_count == 500
+
+
 class Shapes:
     """Cycles of 5-10 nodes, trees of 30-40, and seldom a lone edge beside either. Steered, it
     makes only cycles of the most nodes, so that any steering shows."""
@@ -118,7 +134,8 @@ def test_only_what_filtering_cannot_afford_is_steered_and_it_is_told(shapes, cap
     first, *_, last = shapes.generator.requests
     assert set(samples.sizes) == {20} and (first.nodes, last.graph_class) == (None, None)
     assert f"50 graphs in {shapes.generator.attempts:,} attempts" in caplog.text
-    assert "100.0% were steered to be of 20 nodes and connected, and 100.0% repaired" in caplog.text
+    assert "100.0% of the samples were steered (of 20 nodes; connected)" in caplog.text
+    assert "100.0% of the samples were repaired" in caplog.text
 
 
 def test_a_size_far_from_the_data_costs_no_free_draws(shapes):

@@ -1,6 +1,6 @@
-"""A table of finished texts, for a terminal, Markdown or LaTeX, and records as CSV.
+"""A table of finished texts, for a terminal, HTML, Markdown or LaTeX, and records as CSV.
 
-In each of them, text stays text. The report's page shows the same tables in HTML.
+In each of them, text stays text.
 """
 
 import csv
@@ -9,8 +9,12 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 
 from ggen._support.text import printable
+
+MARK = "*"
+"""A figure that starts with it and a space stands out."""
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]|~$#]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -79,6 +83,29 @@ def plain(table: TextTable, width: int) -> str:
     )
     title, *notes = (textwrap.fill(printable(text), width) for text in (table.title, *table.notes))
     return "\n\n".join([title, *grids, "\n".join(notes)]).rstrip()
+
+
+def html(table: TextTable) -> str:
+    """The grid alone. It brings what a notebook needs of style, and classes for a page's."""
+
+    def line(tag: str, row: Row) -> str:
+        cells = []
+        for index, text in enumerate(row.texts):
+            is_name = index < table.labels
+            look = ' class="label" style="text-align:left"' if is_name else ""
+            if not is_name and text.startswith(f"{MARK} "):
+                look = ' class="marked" style="background:#fbdcd5;color:#8f1d0e;font-weight:bold"'
+            cells.append(f"<{tag}{look}>{html_text(text)}</{tag}>")
+        kinds = {"opens": row.opens_group, "floor": row.is_floor, "heading": row.is_heading}
+        return f'<tr class="{" ".join(filter(kinds.get, kinds))}">{"".join(cells)}</tr>'
+
+    head = f"<thead>{line('th', Row(table.header))}</thead>" if table.header else ""
+    body = "\n".join(line("th" if row.is_heading else "td", row) for row in table.rows)
+    return f"<table>{head}<tbody>\n{body}\n</tbody></table>"
+
+
+def html_text(text: str) -> str:
+    return escape(printable(text))
 
 
 def markdown(table: TextTable) -> str:

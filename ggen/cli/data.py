@@ -74,11 +74,8 @@ def convert(data: str, file: str, to: str | None, lossy: bool, force: bool, **gi
 @_data_flags
 def draw(data: tuple[str, ...], out: str, count: int, force: bool, **given: Any) -> None:
     """Draw graphs chosen at random from each DATA, one set above the other."""
-    from ggen.data import protect_inputs, read
     from ggen.report import pictures
 
-    protect_inputs(data, out)
-    pictures.check_drawable(out, force)
-    sets = {name: read(name, **reading_keywords(given)) for name in data}
-    pictures.draw(sets, out, count=count, seed=given["seed"], force=force)
+    sets = {name: name for name in data}
+    pictures.draw(sets, out, count=count, force=force, **reading_keywords(given))
     note(f"Wrote {out}.")

@@ -1,8 +1,11 @@
 """What a user can ask of fitting and of sampling. Flags, TOML keys and keywords derive from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
+
+Required: TypeAlias = str | Callable[[Any], object]
+"""Names of checks, or a function that says whether a networkx graph is acceptable."""
 
 NETWORK_COUNT = 5
 """The samples to make of one network, unless the user says. Each is as large as all the data."""
@@ -41,9 +44,11 @@ class Sampling:
 
     count: int
     nodes: int | str | Sequence[int] | None = flag(
-        None, "The size of each graph.", metavar="N|MIN:MAX"
+        None,
+        "The size of each graph: nodes, a range, or a multiple of the training graphs' mean.",
+        metavar="N|MIN:MAX|5x",
     )
-    require: str | Sequence[str] | None = flag(
+    require: Required | Sequence[Required] | None = flag(
         "auto",
         "What samples must be. auto, such as connected if every training graph is, holds unless "
         "none is listed.",

@@ -35,11 +35,16 @@ def choose_generator(
         if found := spec.suits(graphs, stream(seed, f"suits {spec.name}")):
             steps_in_vain = spec.training is None and options["training"].keys() - _OF_ANY_GENERATOR
             if steps_in_vain and not found.decisive:
-                return wishes, f"--model {spec.name} would suit too, since {found.reason}."
-            other = "".join(f" --model {plan.generator.name} is the other." for plan in usual)
+                too = f" --model {spec.name} would suit too, since {found.reason}."
+                return wishes, "".join(f"Model: '{plan.generator.name}'.{too}" for plan in usual)
+            other = "".join(
+                f" For the general model, give --model {plan.generator.name}."
+                for plan in usual
+                if plan.generator is not spec
+            )
             chosen = f"Model: '{spec.name}', since {found.reason}.{other}"
             return replace(wishes, generator=spec), chosen
     return wishes, "".join(
-        f"Model: '{plan.generator.name}', since no other suits these graphs better."
+        f"Model: '{plan.generator.name}', the general one, since no special one suits these graphs."
         for plan in usual
     )

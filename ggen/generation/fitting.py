@@ -159,7 +159,10 @@ def _train(
         if directory:
             directory.save_checkpoint(replace(record, progress=progress), arrays)
 
-    note(f"Stages: {_describe(setup, record)}.")
+    if record.orderer and record.codec:
+        settings = ", ".join(f"{key} {value}" for key, value in record.codec.options.items())
+        codec = record.codec.name + (f" ({settings})" if settings else "")
+        note(f"Stages: orderer {record.orderer.name}, codec {codec}, model {record.model.name}.")
     progress, options = record.progress, remaining_budget(setup.training, record.trials)
     job = setup.job(options, progress=progress, checkpoint=checkpoint, save=directory and save)
     began = working_clock()
@@ -177,12 +180,3 @@ def _train(
         trained.record = replace(record, copies=count_copies(setup, trained))
         trained.tell_of_copies()
     return trained
-
-
-def _describe(setup: Setup, record: RunRecord) -> str:
-    if not record.orderer or not record.codec:
-        needless = "orderer or codec" if record.training else "orderer, codec or budget"
-        return f"{setup.generator.kind} {record.model.name}, which needs no {needless}"
-    settings = ", ".join(f"{key} {value}" for key, value in record.codec.options.items())
-    codec = record.codec.name + (f" ({settings})" if settings else "")
-    return f"orderer {record.orderer.name}, codec {codec}, model {record.model.name}"

@@ -7,13 +7,14 @@ condition that fewest draws meet, one condition at a time, and filtering goes on
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ggen._support.notes import note, warn
+from ggen._support.notes import note, quietly, warn
+from ggen._support.progress import Show, progress_bar
 from ggen._support.text import counted
 from ggen.arrays import Bools, Ints, ranges
 from ggen.errors import GgenError
@@ -28,6 +29,8 @@ _PILOT_SAMPLES, _PILOT_WORK, _FEWEST_PILOT_DRAWS = 3, 1_000_000, 8
 """Before any draw has passed, those of this many samples may be spent, within this work."""
 _PATIENCE = 10
 """A search ends when the draws of this many samples in a row have filled no slot."""
+_PROBES, _MOST_REDRAWS = 3, 32
+"""An optional condition is not steered towards if that many graphs each need so many redraws."""
 _BATCH_NODES, _BATCH_GRAPHS = 400_000, 8192
 
 
@@ -50,6 +53,8 @@ class Condition:
     """The draws that one sample may take at least, for a condition that is meant to be rare."""
     advice: str = ""
     """For when it cannot be met, and the generator cannot be steered."""
+    sees_columns: bool = False
+    """Draws get their columns before it is checked, and not only once they are kept."""
     watched: bool = False
     """No draw is rejected for it, but the user is told of samples that miss it."""
     fault: Callable[[Graphs], str] | None = None
@@ -83,6 +88,7 @@ class _Strategy:
 
     steered: tuple[Condition, ...] = ()
     waived: tuple[Condition, ...] = ()
+    attempts: int = 0
     drawn: int = 0
     filled: int = 0
     fruitless: int = 0
@@ -129,18 +135,21 @@ class Rejection:
         self._strategy = self._first_strategy()
         self._steered: dict[str, None] = {}
         self._waived: dict[str, None] = {}
+        self._failed: dict[str, None] = {}
+        self._kept = 0
         self.tally = Tally()
 
-    def batches(self) -> Iterator[Graphs]:
+    def batches(self) -> Generator[Graphs, None, None]:
         count = self._request.count
-        for first in range(0, count, self._batch):
-            if self._kinds > 1:
-                # What one hopeless partial graph needed must not be done to the others.
-                self._strategy = self._first_strategy()
-            graphs = self._fill(np.arange(first, min(first + self._batch, count)))
-            self._look_for_faults(graphs)
-            yield self._finish(graphs)
-        note(self.summary())
+        with progress_bar("Sampling") as show:
+            for first in range(0, count, self._batch):
+                if self._kinds > 1:
+                    # What one hopeless partial graph needed must not be done to the others.
+                    self._strategy = self._first_strategy()
+                graphs = self._fill(np.arange(first, min(first + self._batch, count)), show)
+                self._look_for_faults(graphs)
+                yield self._finish(graphs)
+        note(self._summary())
         if self.tally.unchecked:
             warn(
                 f"Too few draws were {' and '.join(self._waived)}, so {self.tally.unchecked:,} of "
@@ -159,18 +168,24 @@ class Rejection:
     def gathered(self) -> tuple[Graphs, Tally]:
         return Graphs.concatenate(list(self.batches())), self.tally
 
-    def summary(self) -> str:
+    def _summary(self) -> str:
+        """Only what happened."""
         tally, count = self.tally, self._request.count
-        reason = f"as not {self._wanted()}" if self._conditions else "(nothing was required)"
-        towards = f" to be {' and '.join(self._steered)}," if self._steered else ""
-        return (
-            f"Sampled {counted(count, 'graph')} in {counted(tally.attempts, 'attempt')}; "
-            f"{tally.rejected_share:.1%} of draws were rejected {reason}. Of the samples, "
-            f"{tally.steered / count:.1%} were steered{towards} and "
-            f"{tally.repaired / count:.1%} repaired."
-        )
+        attempts = f" in {tally.attempts:,} attempts" * (tally.attempts > tally.drawn)
+        text = f"Sampled {counted(count, 'graph')}{attempts}."
+        if tally.rejected:
+            text += (
+                f" {tally.rejected:,} of {tally.drawn:,} draws were rejected, for failing a "
+                f"requirement ({'; '.join(self._failed)})."
+            )
+        if tally.steered:
+            towards = "; ".join(self._steered)
+            text += f" {tally.steered / count:.1%} of the samples were steered ({towards})."
+        if tally.repaired:
+            text += f" {tally.repaired / count:.1%} of the samples were repaired."
+        return text
 
-    def _fill(self, missing: Ints) -> Graphs:
+    def _fill(self, missing: Ints, show: Show) -> Graphs:
         """One sample for each slot, in their order."""
         found: list[tuple[Ints, Graphs]] = []
         while len(missing):
@@ -182,20 +197,25 @@ class Rejection:
             if strategy.filled == strategy.drawn:
                 needed = len(missing)
             tried = np.resize(missing, max(len(missing), math.ceil(min(needed, left, self._batch))))
-            graphs, repaired = self._draw_for(tried)
+            graphs, repaired, attempts = self._draw_for(tried, strategy)
+            self.tally.attempts += attempts
+            strategy.attempts += attempts
+            strategy.work += (graphs.node_count + graphs.edge_count) * attempts / len(tried)
             passed = self._passing(graphs)
             filled, used = _paired(missing % self._kinds, tried[passed] % self._kinds)
             chosen = graphs if len(used) == len(graphs) else graphs.take(passed[used])
             self._count(len(graphs), len(passed), repaired[passed[used]])
             found.append((missing[filled], chosen))
             missing = np.delete(missing, filled)
+            self._kept += len(filled)
+            show(self._kept / self._request.count, counted(self._kept, "graph"))
         if len(found) == 1:
             return found[0][1]
         slots, parts = zip(*found, strict=True)
         return Graphs.concatenate(parts).take(np.argsort(np.concatenate(slots)))
 
-    def _draw_for(self, slots: Ints) -> tuple[Graphs, Bools]:
-        """The graphs, and which of them were repaired."""
+    def _draw_for(self, slots: Ints, strategy: _Strategy) -> tuple[Graphs, Bools, int]:
+        """The graphs, which of them were repaired, and the attempts that the generator made."""
         begun, mended = len(slots), np.zeros(len(slots), np.bool_)
 
         def report(attempts: int, repaired: Bools | None = None) -> None:
@@ -205,15 +225,13 @@ class Rejection:
         partial = self._request.extend
         extend = None if partial is None else partial.take(slots % self._kinds)
         request = replace(self._request, count=len(slots), extend=extend, report=report)
-        for condition in self._strategy.steered:
+        for condition in strategy.steered:
             require = request.require + condition.control.get("require", ())
             request = replace(request, **{**condition.control, "require": require})
         graphs = self._draw(request)
         if len(graphs) != len(slots):
             raise GgenError(f"The generator gave {len(graphs)} graphs when asked for {len(slots)}.")
-        self.tally.attempts += begun
-        self._strategy.work += (graphs.node_count + graphs.edge_count) * begun / len(slots)
-        return graphs, mended
+        return graphs, mended, begun
 
     def _passing(self, graphs: Graphs) -> Ints:
         """A check sees only the graphs that passed those before it, since it may be slow."""
@@ -224,6 +242,8 @@ class Rejection:
                 rest = graphs if len(passing) == len(graphs) else graphs.take(passing)
                 passing = passing[np.asarray(condition.check(rest), np.bool_)]
                 strategy.passed[condition] += len(passing)
+                if len(passing) < len(rest):
+                    self._failed[condition.name] = None
         return passing
 
     def _count(self, drawn: int, passed: int, repaired: Bools) -> None:
@@ -252,7 +272,9 @@ class Rejection:
         ranked = sorted(failing, key=now.pass_rate)
         for condition in ranked:
             if condition.control and condition not in now.steered:
-                return self._steering([*now.steered, condition], now.waived)
+                steering = self._steering([*now.steered, condition], now.waived)
+                if not condition.optional or self._is_affordable(steering):
+                    return steering
             if condition.optional:
                 steered = tuple(each for each in now.steered if each is not condition)
                 return _Strategy(steered, (*now.waived, condition))
@@ -263,6 +285,13 @@ class Rejection:
             f"Only {self.tally.drawn - self.tally.rejected:,} of {self.tally.drawn:,} draws were "
             f"{self._wanted()}, too few to make {counted(self._request.count, 'sample')}. {advice}"
         )
+
+    def _is_affordable(self, steering: _Strategy) -> bool:
+        """A poor generator would have each graph rebuilt link by link, for what nobody asked."""
+        with quietly():
+            attempts = self._draw_for(np.arange(_PROBES), steering)[2]
+        self.tally.attempts += attempts
+        return attempts / _PROBES <= self._strategy.attempts / self._strategy.drawn + _MOST_REDRAWS
 
     def _steering(self, steered: list[Condition], waived: tuple[Condition, ...]) -> _Strategy:
         if any("nodes" in each.control and not each.exact for each in steered):

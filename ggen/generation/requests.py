@@ -3,14 +3,15 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ggen import facts
 from ggen._support.notes import warn
+from ggen._support.text import quoted
 from ggen.arrays import Bools
 from ggen.data import load
 from ggen.data.domains import spelt
@@ -20,13 +21,17 @@ from ggen.generation.arguments import NETWORK_COUNT, Sampling
 from ggen.generation.rejection import Condition
 from ggen.graphs import MISSING, Graphs
 from ggen.graphs.algorithms.structure import describe_cycle, is_acyclic, parts_pass
+from ggen.options import Options
 from ggen.protocols import Request, Requirement
 from ggen.registry import plugins
 from ggen.specs import CheckSpec, GeneratorSpec
+from ggen.specs.shortcuts import networkx_check
 
 MAX_NODES = 10_000_000
 _NEARBY = 1.25
 """Free draws are not tried for sizes beyond this factor of the training graphs'."""
+_LEEWAY = 0.1
+"""Around a multiple of the mean size, since not every size need be possible."""
 _CHECKED_AT_ONCE = 20_000
 
 
@@ -62,7 +67,7 @@ def interpret(
         raise GgenError(f"The temperature must be above 0, not {sampling.temperature}.")
     if sampling.temperature != 1 and "temperature" not in generator.controls:
         raise GgenError(_lacks(generator, "temperature"))
-    conditions, nodes, partial = [], _node_range(sampling.nodes), None
+    conditions, nodes, partial = [], _node_range(sampling.nodes, profile), None
     if sampling.graph_class is not None:
         conditions.append(_of_class(str(sampling.graph_class), generator, profile))
     if nodes:
@@ -72,9 +77,11 @@ def interpret(
             raise GgenError(_lacks(generator, "extend"))
         partial = _partial_graphs(sampling.extend, profile, nodes)
     automatic = [*automatic, *learnt]
-    required = list(_required(sampling.require, automatic, generator, profile, partial))
+    words, functions = _divided(sampling.require)
+    required = list(_required(words, automatic, generator, profile, partial))
     beyond = nodes is not None and (nodes[1] > profile.max_nodes or nodes[0] < profile.min_nodes)
     conditions += _with_learnt(required, learnt, generator, profile if beyond else None)
+    conditions += map(_accepted_by, functions)
     request = Request(
         sampling.count, temperature=sampling.temperature, extend=partial, device=sampling.device
     )
@@ -137,27 +144,67 @@ def _of_size(nodes: tuple[int, int], generator: GeneratorSpec[Any], profile: Pro
     )
 
 
-def _node_range(nodes: int | str | Sequence[int] | None) -> tuple[int, int] | None:
+def _node_range(
+    nodes: int | str | Sequence[int] | None, profile: Profile
+) -> tuple[int, int] | None:
     if nodes is None:
         return None
     text = ":".join(map(str, nodes)) if isinstance(nodes, tuple | list) else str(nodes)
+    least = most = 0
     if match := re.fullmatch(r"\s*(\d{1,12})\s*(?::\s*(\d{1,12})\s*)?", text):
         least, most = int(match[1]), int(match[2] or match[1])
-        if 1 <= least <= most <= MAX_NODES:
-            return least, most
-    raise GgenError(f"--nodes takes N or MIN:MAX, from 1 to {MAX_NODES:,}, and not '{text}'.")
+    elif match := re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?)\s*[xX]\s*", text):
+        # A run of the first format did not store its totals.
+        middle = (profile.min_nodes + profile.max_nodes) / 2
+        size = float(match[1]) * (profile.nodes / profile.graphs if profile.graphs else middle)
+        leeway = 0 if facts.SINGLE in profile.facts else _LEEWAY
+        least, most = round(size * (1 - leeway)), round(size * (1 + leeway))
+    if 1 <= least <= most <= MAX_NODES:
+        return least, most
+    raise GgenError(
+        f"--nodes takes N or MIN:MAX, from 1 to {MAX_NODES:,}, or a multiple such as 5x, and not "
+        f"{quoted(text)}."
+    )
+
+
+def _divided(require: object) -> tuple[list[str], list[Callable[[Any], object]]]:
+    """The names and the functions that are required. With functions alone, `auto` holds."""
+    is_many = isinstance(require, Iterable) and not isinstance(require, str)
+    given = list(cast("Iterable[Any]", require)) if is_many else [require] * (require is not None)
+    for other in (each for each in given if not (isinstance(each, str) or callable(each))):
+        raise GgenError(f"--require takes names of checks and functions, not {quoted(other)}.")
+    functions = list(filter(callable, given))
+    words = (word.strip() for each in given if isinstance(each, str) for word in each.split(","))
+    return list(filter(None, words)) or ["auto"] * bool(functions), functions
+
+
+def _accepted_by(function: Callable[[Any], object]) -> Condition:
+    name = getattr(function, "__name__", "")
+    name = name if name.isidentifier() else "the function"
+
+    def accepts(graph: Any) -> bool:
+        answer = function(graph)
+        # Such as the pair that networkx.check_planarity gives, which always counts as true.
+        if isinstance(answer, tuple | Iterator):
+            raise GgenError(f"In --require, {name} must give True or False, not {quoted(answer)}.")
+        return bool(answer)
+
+    return Condition(
+        f"accepted by {name}",
+        networkx_check(name, accepts).build(Options()),
+        sees_columns=True,
+        advice="A function is met only by drawing again: ask for less, or fit to graphs that pass.",
+    )
 
 
 def _required(
-    require: str | Sequence[str] | None,
+    words: Sequence[str],
     automatic: Sequence[str],
     generator: GeneratorSpec[Any],
     profile: Profile,
     partial: Graphs | None,
 ) -> Iterable[Condition]:
     """The automatic checks hold unless `none` is listed, but give way where they cannot be met."""
-    listed = require.split(",") if isinstance(require, str) else require or ()
-    words = [word.strip() for word in listed if word.strip()]
     named = [word for word in words if word not in ("auto", "none")]
     known = [spec.name for spec in plugins().all(CheckSpec)]
     if not words or "none" in words:

@@ -27,6 +27,7 @@ from ggen.generation.arguments import Recipe
 from ggen.generation.choice import choose_generator
 from ggen.generation.columns import ColumnPlan
 from ggen.generation.requests import automatic_checks, learn_checks
+from ggen.generation.settings import sizes_text
 from ggen.generation.splits import SplitOptions, draw_parts, part_of
 from ggen.graphs import Graphs, Labels
 from ggen.graphs.algorithms.structure import describe_cycle, is_acyclic
@@ -144,16 +145,17 @@ class Setup:
     def announce(self) -> None:
         train, validation, test = np.bincount(self._parts, minlength=3)
         kind = "directed" if self.seen.directed else "undirected"
+        uses = {"training": train, "validation": validation, "testing": test}
+        split = ", ".join(f"{count:,} for {use}" for use, count in uses.items() if count)
         note(
-            f"Data: {counted(len(self._parts), f'{kind} graph')}; {train:,} for training, "
-            f"{validation:,} for validation, {test:,} for testing."
+            f"Data: {counted(len(self._parts), f'{kind} graph')} of {sizes_text(self.profile)}"
+            + (f"; {split}." if validation or test else ".")
         )
-        if len(self._parts) == 1:
+        if len(self._parts) == 1 and (self.seen.edge_data or self.seen.edge_labels):
             note("If a column tells several graphs apart, name it with -o data.graph=COLUMN.")
-        if test:
-            note(f"Test graphs with a training twin: {self.split.test_twins:,} of {test:,}.")
-        if self._choice:
-            note(self._choice)
+        if twins := self.split.test_twins:
+            note(f"Test graphs that equal a training graph: {twins:,} of {test:,}.")
+        note(self._choice or f"{self.generator.kind.capitalize()}: '{self.generator.name}'.")
         ignored = [
             facts.meaning(fact)
             for fact, name in facts.LABEL_FIELDS.items()

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ import numpy as np
 
 from ggen._support.notes import note, warn
 from ggen._support.seeds import stream
-from ggen._support.text import counted
+from ggen._support.tables import html, html_text
+from ggen._support.text import counted, shortened
 from ggen.arrays import Bools, Floats, NamedArrays, owners
 from ggen.data import protect_inputs, write_batches
 from ggen.errors import GgenError
@@ -19,6 +21,7 @@ from ggen.generation.arguments import Sampling
 from ggen.generation.columns import Filler, as_users_see, with_given_values
 from ggen.generation.rejection import Rejection
 from ggen.generation.requests import count_for, interpret, read_for
+from ggen.generation.settings import settings_table
 from ggen.generation.stages import generator_of
 from ggen.generation.where import conditions_of, in_bands, parse_where, with_exact_values
 from ggen.graphs import Graphs
@@ -48,7 +51,11 @@ class Trained:
         return joined_weights(self.weights, self._column_weights)
 
     def __repr__(self) -> str:
-        return f"<Trained {self.record.model.name} on {self.record.data.source}>"
+        return f"<Trained {self.record.model.name} on {shortened(self.record.data.source, 60)}>"
+
+    def _repr_html_(self) -> str:
+        table = settings_table(self.record, f"Trained {self.record.model.name}")
+        return f"<div><strong>{html_text(table.title)}</strong>{html(table)}</div>"
 
     def sample(
         self, count: int | None = None, *, seed: int | None = None, **controls: Any
@@ -78,8 +85,10 @@ class Trained:
         own = self._directory.model_files if self._directory else ()
         protect_inputs([controls.get("extend"), *own], Path(path))
         self.tell_of_copies()
-        batches = self.sampler(self._sampling(count, controls), seed).batches()
-        write_batches(batches, path, format=format, lossy=lossy, force=force)
+        sampling = self._sampling(count, controls)
+        with closing(self.sampler(sampling, seed).batches()) as batches:
+            write_batches(batches, path, format=format, lossy=lossy, force=force)
+        note(f"Wrote {counted(sampling.count, 'graph')} to {path}.")
 
     def tell_of_copies(self) -> None:
         copies = self.record.copies
@@ -118,7 +127,7 @@ class Trained:
                 return graphs
             return with_given_values(graphs, given.with_columns(filler.learnt.schema))
 
-        if not wheres:
+        if not wheres and not any(each.sees_columns for each in conditions):
             return Rejection(bare, request, conditions, profile.max_nodes, fill)
         conditions += conditions_of(wheres, filler)
         finish = partial(with_exact_values, wheres)

@@ -16,6 +16,7 @@ from ggen._support.text import counted
 from ggen.arrays import Array, Floats, Ints, offsets, owners, ranges
 from ggen.errors import GgenError
 from ggen.graphs.columns import Columns, Labels, joined, picked
+from ggen.lazy import imported
 from ggen.schema import LEVELS, Field, Level, Schema
 
 if TYPE_CHECKING:
@@ -157,6 +158,11 @@ class Graphs:
         kind = "directed graph" if self.directed else "undirected graph"
         totals = f"{counted(self.node_count, 'node')}, {counted(self.edge_count, 'edge')}"
         return f"<Graphs: {counted(len(self), kind)}, {totals}>"
+
+    def _repr_html_(self) -> str:
+        # Pictures lie in a higher layer, which only a notebook calls for.
+        page: str = imported("ggen.report", "notebook.graphs_html")(self)
+        return page
 
     @property
     def node_count(self) -> int:

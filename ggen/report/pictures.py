@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -23,7 +24,7 @@ from ggen._support.files import refuse_existing, write_file
 from ggen._support.notes import note
 from ggen._support.text import counted, shortened
 from ggen.arrays import Floats, offsets
-from ggen.data import one_by_one, read
+from ggen.data import one_by_one, protect_inputs, read
 from ggen.data.domains import built, domain_of
 from ggen.errors import GgenError
 from ggen.graphs import Graphs, Labels
@@ -42,7 +43,7 @@ _LABEL_COLOURS = [c for c in (*_TAB20[0::2], *_TAB20[1::2]) if len(set(c)) > 1]
 _STYLE: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "svg.hashsalt": "ggen"}
 _NO_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _MARGIN = 0.08
-_DEPICTED_DPI = 260
+_DPI, _NOTEBOOK_DPI, _DEPICTED_DPI = 130, 80, 260
 _MOST_NAMED_NODES = 40
 _LINES_IN_A_PATH = 100
 _GREY, _INK = "#9aa0a6", "#30343a"
@@ -51,41 +52,81 @@ Palette = dict[str, Any]
 """A colour for each label."""
 
 
+class Picture(Figure):
+    """A figure that pyplot does not know, so that a notebook shows it only as a cell's result."""
+
+    def content(self, kind: str, dpi: int = _DPI) -> bytes:
+        stream = io.BytesIO()
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            self.savefig(stream, format=kind, dpi=dpi, metadata=_NO_DATE[kind])
+        return stream.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.content("png", _NOTEBOOK_DPI)
+
+
 def draw(
     sets: Mapping[str, object] | object,
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | None = None,
     *,
     count: int = 6,
     seed: int = 0,
     force: bool = False,
-) -> None:
-    """Draw `count` random graphs of whatever `read` takes, or of each set in a dict by title."""
-    kind = check_drawable(path, force)
+    **reading: Any,
+) -> Figure:
+    """Draw some random graphs of a set, or of several sets one above the other.
+
+    Args:
+        sets: Anything that `read` takes, or a dict of such sets by their titles.
+        path: A .png, .svg or .pdf file to write as well.
+        count: How many graphs of each set are drawn.
+        seed: It decides which.
+        force: Replace the file if it exists.
+        **reading: `format`, `directed`, `encoding` and `options`, as for `read`. Invalid
+            molecules are kept, since samples may be.
+
+    Returns:
+        A matplotlib figure. A notebook shows it when it is the last value of a cell.
+
+    Example:
+        >>> figure = ggen.draw({"wheels": [nx.wheel_graph(6), nx.wheel_graph(9)]})
+        >>> len(figure.axes)
+        2
+    """
     titled = sets if isinstance(sets, Mapping) else {"": sets}
-    content = picture({str(title): read(each) for title, each in titled.items()}, kind, count, seed)
-    write_file(Path(path).expanduser(), content, force)
+    if place := path and Path(path).expanduser():
+        protect_inputs(list(titled.values()), place)
+        if place.suffix.lower()[1:] not in KINDS or place.is_dir():
+            raise GgenError(f"{place} must be a file that ends in .png, .svg or .pdf.")
+        refuse_existing(place, force)
+    of_files = reading | {"options": {"invalid": "keep", **(reading.get("options") or {})}}
+    graphs = {
+        str(title): read(each, seed=seed, **reading if isinstance(each, Graphs) else of_files)
+        for title, each in titled.items()
+    }
+    figure = _picture(graphs, count, seed)
+    if place:
+        write_file(place, figure.content(place.suffix.lower()[1:]), force)
+    return figure
 
 
-def check_drawable(path: str | os.PathLike[str], force: bool) -> str:
-    """The kind of picture that `path` asks for."""
-    place = Path(path).expanduser()
-    if (kind := place.suffix.lower()[1:]) not in KINDS or place.is_dir():
-        raise GgenError(f"{place} must be a file that ends in .png, .svg or .pdf.")
-    refuse_existing(place, force)
-    return kind
+def picture(
+    sets: Mapping[str, Graphs], kind: str, count: int = 6, is_glance: bool = False
+) -> bytes:
+    """The content of a picture file, for a page. A glance is small, and has no headings."""
+    return _picture(sets, count, 0, not is_glance).content(
+        kind, _NOTEBOOK_DPI if is_glance else _DPI
+    )
 
 
-def picture(sets: Mapping[str, Graphs], kind: str = "svg", count: int = 6, seed: int = 0) -> bytes:
-    """The content of a picture file, for a page that shows it inline."""
+def _picture(sets: Mapping[str, Graphs], count: int, seed: int, headed: bool = True) -> Picture:
     chosen = {title: _choose(title, graphs, count, seed) for title, graphs in sets.items()}
     if not 0 < sum(map(len, chosen.values())) <= MAX_PANELS:
         raise GgenError(f"A picture shows 1 to {MAX_PANELS} graphs. Change --count.")
-    content = io.BytesIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = _figure(chosen, {title: len(graphs) for title, graphs in sets.items()})
-        figure.savefig(content, format=kind, dpi=130, metadata=_NO_DATE[kind])
-    return content.getvalue()
+    totals = {title: len(graphs) for title, graphs in sets.items() if headed}
+    with matplotlib.rc_context(_STYLE):
+        return _figure(chosen, totals)
 
 
 def _choose(title: str, graphs: Graphs, count: int, seed: int) -> Graphs:
@@ -105,7 +146,8 @@ def _choose(title: str, graphs: Graphs, count: int, seed: int) -> Graphs:
     return graphs.take(some[np.lexsort((some, graphs.sizes[some]))])
 
 
-def _figure(sets: dict[str, Graphs], totals: dict[str, int]) -> Figure:
+def _figure(sets: dict[str, Graphs], totals: dict[str, int]) -> Picture:
+    """The sets that have a total get a heading."""
     longest = max(map(len, sets.values()))
     columns = -(-longest // -(-longest // _COLUMNS))
     panel = max(_PANEL_INCHES, 6.6 / columns)
@@ -125,12 +167,14 @@ def _figure(sets: dict[str, Graphs], totals: dict[str, int]) -> Figure:
     )
     legend_height = _LEGEND_ROW_INCHES * -(-len(handles) // legend_columns) + 0.15
     rows = sum(-(-len(graphs) // columns) for graphs in sets.values())
-    height = top = rows * row_height + len(sets) * _HEADING_INCHES + legend_height
-    figure = Figure(figsize=(width, height))
+    height = top = rows * row_height + len(totals) * _HEADING_INCHES + legend_height
+    figure = Picture(figsize=(width, height))
     for number, (title, graphs) in enumerate(sets.items()):
-        heading = f"{shortened(title, 60)}  ({len(graphs):,} of {counted(totals[title], 'graph')})"
-        figure.text(0.15 / width, (top - 0.28) / height, heading.strip(), weight="bold", color=_INK)
-        top -= _HEADING_INCHES
+        if title in totals:
+            part = f"{len(graphs):,} of {counted(totals[title], 'graph')}"
+            heading = f"{shortened(title, int(7 * width) - len(part))}  ({part})" if title else part
+            figure.text(0.15 / width, (top - 0.28) / height, heading, weight="bold", color=_INK)
+            top -= _HEADING_INCHES
         for index, graph in enumerate(one_by_one(graphs)):
             top -= row_height * (index % columns == 0)
             bottom = (top + _CAPTION_INCHES) / height
@@ -168,7 +212,8 @@ def _legend(palette: Palette, noun: str, **style: Any) -> list[Line2D]:
     entries = {
         f"{noun} {shortened(t, 20) or '(none)'}": c for t, c in palette.items() if c != _GREY
     }
-    ordered = sorted(entries.items(), key=lambda entry: (len(entry[0]), entry[0]))
+    # Alphabetical, but 9 comes before 10.
+    ordered = sorted(entries.items(), key=lambda e: re.sub(r"\d+", lambda n: n[0].zfill(20), e[0]))
     others = [(f"other {noun}s", _GREY)] * (_GREY in palette.values())
     return [Line2D([], [], color=colour, label=text, **style) for text, colour in ordered + others]
 

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from ggen._support.text import shortened
 from ggen.arrays import Array, Ints, NamedArrays
 from ggen.errors import GgenError
 from ggen.facts import Profile
@@ -103,6 +104,10 @@ class Split(msgspec.Struct, frozen=True):
     def of(cls, parts: Array, options: dict[str, Any], test_twins: int) -> "Split":
         return cls(zlib.compress(parts.astype(np.uint8).tobytes()), options, test_twins)
 
+    def __repr__(self) -> str:
+        train, validation, test = np.bincount(self.array(), minlength=3)
+        return f"<Split: {train:,} train, {validation:,} val, {test:,} test>"
+
     def array(self) -> Ints:
         return np.frombuffer(zlib.decompress(self.parts), np.int8)
 
@@ -162,6 +167,9 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     weights_sha256: str = ""
     progress: Progress
     split: Split
+
+    def __repr__(self) -> str:
+        return f"<RunRecord of {self.model.name} on {shortened(self.data.source, 60)}>"
 
     def to_dict(self) -> dict[str, Any]:
         """A small set's split is also spelt out, for people and for other programs."""

@@ -1,6 +1,5 @@
 """What a generator is given to learn from, and how its steps keep to a budget and can resume."""
 
-import logging
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -9,7 +8,7 @@ from dataclasses import dataclass, field
 
 from numpy.random import Generator
 
-from ggen._support.notes import logger, note
+from ggen._support.progress import progress_bar
 from ggen._support.seeds import stream
 from ggen.arrays import Ints, NamedArrays
 from ggen.graphs import Graphs
@@ -18,7 +17,6 @@ from ggen.training.examples import Examples
 from ggen.training.schedule import Progress, Schedule
 
 _CHECKPOINT_SECONDS = 5.0
-_SECONDS_BETWEEN_LINES = 15
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class TrainingJob:
     """The arrays to resume from."""
     save: Callable[[Progress, NamedArrays], None] | None = None
     trial: bool = False
-    """A short run that only compares plans. It is not shown, and never learns from validation."""
+    """A short run that only compares plans. It never learns from validation."""
 
     @property
     def graphs(self) -> Graphs:
@@ -62,7 +60,8 @@ class TrainingJob:
 
         progress, schedule = self.progress, schedule or Schedule(self.options)
         began, saved = working_clock() - progress.seconds, progress.seconds
-        with _showing_progress(self.trial) as show, _deferring_interrupt(progress):
+        title = "Trying an orderer" if self.trial else "Training"
+        with progress_bar(title, lasting=not self.trial) as show, _deferring_interrupt(progress):
             while not (progress.finished or progress.interrupted):
                 schedule.before_step(progress)
                 # A stream for each step is all the random state that resuming needs.
@@ -76,7 +75,7 @@ class TrainingJob:
                 if self.save and is_due:
                     self.save(progress, state())
                     saved = progress.seconds
-                show(progress, schedule.spent(progress))
+                show(1 if progress.finished else schedule.spent(progress), _status(progress))
 
 
 @contextmanager
@@ -96,32 +95,6 @@ def _deferring_interrupt(progress: Progress) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-@contextmanager
-def _showing_progress(silent: bool) -> Iterator[Callable[[Progress, float], None]]:
-    """A bar on a terminal, and an occasional line elsewhere. Is told the share that is done."""
-    from rich import progress as bars
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    if silent or not logger.isEnabledFor(logging.INFO):
-        yield lambda progress, share: None
-    elif console.is_terminal:
-        columns = (bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn())
-        with bars.Progress(*columns, "{task.description}", console=console, transient=True) as bar:
-            task = bar.add_task("", total=1)
-            yield lambda at, share: bar.update(task, completed=share, description=_status(at))
-    else:
-        shown = 0.0
-
-        def show(progress: Progress, share: float) -> None:
-            nonlocal shown
-            if progress.seconds - shown >= _SECONDS_BETWEEN_LINES:
-                shown = progress.seconds
-                note(f"  {share:4.0%} {_status(progress)}")
-
-        yield show
 
 
 def _status(progress: Progress) -> str:

@@ -3,6 +3,7 @@
 import gzip
 import json
 from hashlib import sha1
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,3 +91,10 @@ def test_qm9_is_found_in_the_data_folder(shared_data, monkeypatch):
     monkeypatch.setenv("GGEN_DATA_DIR", str(shared_data))
     train, _, test = read_splits("qm9")
     assert (len(train), len(test)) == (120_803, 13_082) and is_molecule(train).all()
+
+
+def test_raw_samples_are_drawn_as_they_are(cli):
+    Path("raw.smi").write_text("CCO\nC(C)(C)(C)(C)C\nC1CC\n")
+    cli("draw", "raw.smi", "--out", "raw.svg")
+    picture = Path("raw.svg").read_text()
+    assert "3 of 3 graphs" in picture and "C2H6O" in picture and "not valid" in picture

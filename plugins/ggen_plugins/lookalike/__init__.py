@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ggen import GeneratorSpec, Options, facts, hookimpl
+from ggen import GeneratorSpec, Options, Suitability, facts, hookimpl
 from ggen.facts import Profile
 from ggen.lazy import imported
 from ggen.protocols import GraphGenerator
@@ -21,6 +21,7 @@ def ggen_models() -> Iterator[GeneratorSpec[Options]]:
         build=_build,
         needs=(facts.SINGLE,),
         priority=10,
+        suits=lambda *_: Suitability("the data is one network, which it is made to imitate"),
         learns=tuple(facts.LABEL_FIELDS),
         controls=("nodes",),
         exact=("nodes",),

@@ -1,0 +1,83 @@
+"""What a run was made from, for people. Settings that were left as they are stand in run.json."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from ggen._support.tables import Row, TextTable
+from ggen._support.text import counted
+from ggen.data.source import DataOptions
+from ggen.facts import Profile
+from ggen.options import Options
+from ggen.registry import plugins
+from ggen.specs import DatasetSpec, FormatSpec, GeneratorSpec
+from ggen.store.migrations import STAGE_KINDS
+from ggen.store.record import RunRecord
+
+_ALWAYS_USED = ("batch_size", "learning_rate")
+_BUDGETS = ("steps", "minutes", "default_steps", "default_minutes")
+
+
+def settings_table(record: RunRecord, title: str) -> TextTable:
+    """The data, the stages and the training, with the options that are not at their defaults."""
+    return TextTable(title, (), list(map(Row, _settings(record))), labels=2)
+
+
+def sizes_text(profile: Profile) -> str:
+    """'12 nodes', or '10 to 20 nodes'."""
+    least = f"{profile.min_nodes:,} to " * (profile.min_nodes < profile.max_nodes)
+    return least + counted(profile.max_nodes, "node")
+
+
+def _settings(record: RunRecord) -> Iterator[tuple[str, str]]:
+    profile, data = record.profile, record.data
+    readers = [*plugins().all(FormatSpec), *plugins().all(DatasetSpec)]
+    reading = _changed(data.options, [DataOptions(), *(spec.options() for spec in readers)])
+    reading.pop("directed", None)
+    yield "data", _named(data.source, reading)
+    kind = "directed graph" if profile.directed else "undirected graph"
+    seen = data.graphs - len(record.split.test)
+    yield "learnt from", f"{counted(seen, kind)} of {sizes_text(profile)}"
+    for name, stage in record.stages.items():
+        specs = STAGE_KINDS[name]
+        defaults = [stage.spec(specs).options()] if stage.is_installed(specs) else []
+        yield name, _named(stage.name, _changed(stage.options, defaults))
+    if record.columns:
+        names = ", ".join(field.name for field in record.columns.schema)
+        yield "columns", f"{names} (by {record.columns.model.name})"
+    if record.training:
+        usual = record.model.spec(GeneratorSpec).training
+        changed = _changed(record.training, [usual] if usual else [])
+        used = {key: record.training[key] for key in _ALWAYS_USED if key in record.training}
+        used |= {key: value for key, value in changed.items() if key not in _BUDGETS}
+        spent = f"{counted(record.steps, 'step')} in {record.progress.seconds:.1f} s"
+        yield "training", _named(spent + ", interrupted" * (not record.progress.finished), used)
+    if record.progress.best_loss is not None:
+        yield "validation loss", f"{record.progress.best_loss:.2f} nats for each graph, at best"
+    if required := [*record.required, *record.learnt]:
+        yield "required of samples", ", ".join(required)
+    if record.copies:
+        shares = (
+            f"{record.copies.samples:.0%} of raw samples, {record.copies.real:.0%} of real ones"
+        )
+        yield "copies", shares
+    yield "seed", str(record.seed)
+    yield "made with", f"ggen {record.versions.get('ggen-toolkit', '')}"
+
+
+def _changed(values: Mapping[str, Any], defaults: Iterable[Options]) -> dict[str, Any]:
+    usual = [msgspec.json.decode(msgspec.json.encode(each)) for each in defaults]
+    return {
+        key: value
+        for key, value in msgspec.json.decode(msgspec.json.encode(values)).items()
+        if value is not None and not any(each.get(key) == value for each in usual)
+    }
+
+
+def _named(name: str, options: Mapping[str, Any]) -> str:
+    pairs = ", ".join(
+        f"{key} {f'{value:.4g}' if isinstance(value, float) else value}"
+        for key, value in options.items()
+    )
+    return f"{name} ({pairs})" if pairs else name
