@@ -56,6 +56,8 @@ class Target:
     """
     force: bool = True
     """Whether to replace a file that another writer has made meanwhile."""
+    is_stream: bool = False
+    """The batches are made as they are asked for, as samples are, so the writer holds that up."""
 
     @contextmanager
     def open(self, member: str = "") -> Iterator[BinaryIO]:

@@ -110,7 +110,7 @@ def write_batches(
     place, remaining = Path(path).expanduser(), iter(batches)
     if (first := next(remaining, None)) is not None:
         spec, remaining = _suited(spec, first, place, format), chain([first], remaining)
-    _write(remaining, path, spec, Losses(spec, place, lossy, False), force)
+    _write(remaining, path, spec, Losses(spec, place, lossy, False), force, is_stream=True)
 
 
 def _suited(
@@ -129,7 +129,12 @@ def _suited(
 
 
 def _write(
-    batches: Iterable[Graphs], path: PathName, spec: FormatSpec[Any], losses: Losses, force: bool
+    batches: Iterable[Graphs],
+    path: PathName,
+    spec: FormatSpec[Any],
+    losses: Losses,
+    force: bool,
+    is_stream: bool = False,
 ) -> None:
     place = Path(path).expanduser()
     portions = losses.reduce(chain.from_iterable(map(_portions, batches)))
@@ -142,7 +147,7 @@ def _write(
                     _write_one([graph], spec, place, staged / member_name(number, spec), losses)
             refuse_other_files(place, spec, {each.name for each in staged.iterdir()})
     else:
-        _write_one(portions, spec, place, place, losses, force)
+        _write_one(portions, spec, place, place, losses, force, is_stream)
     losses.tell()
 
 
@@ -186,6 +191,7 @@ def _write_one(
     staged: Path,
     losses: Losses,
     force: bool = True,
+    is_stream: bool = False,
 ) -> None:
     remaining = filter(len, batches)
     first = list(islice(remaining, 2))
@@ -200,4 +206,6 @@ def _write_one(
     writer = spec.build(spec.options()).write
     assert writer is not None
     schema = first[0].schema if first else ()
-    writer(chain(first, remaining), Target(path, used, staged, schema, losses.lose, force))
+    writer(
+        chain(first, remaining), Target(path, used, staged, schema, losses.lose, force, is_stream)
+    )

@@ -15,7 +15,9 @@ from rdkit import Chem, rdBase
 import ggen
 from ggen import GgenError
 from ggen._support import progress
+from ggen.data import write_batches
 from ggen.graphs import Labels
+from ggen_plugins.molecules.spelling import spelt
 from ggen_plugins.molecules.structures import is_molecule, is_sanitisable
 
 ROUNDS = int(os.environ.get("GGEN_FUZZ_ROUNDS", "80"))
@@ -52,6 +54,24 @@ def test_reading_then_writing_keeps_the_molecule(suffix, smi, tmp_path):
 def test_published_molecules_come_back(name, published, smi, tmp_path):
     texts = published(name, 400)
     assert written(smi(texts), tmp_path) == list(map(canonical, texts))
+
+
+def test_a_stream_is_spelt_as_the_same_molecules(library, graphs_of, tmp_path):
+    sheet = nx.convert_node_labels_to_integers(nx.grid_2d_graph(14, 14))
+    tangle = nx.random_regular_graph(4, 400, seed=0)
+    for graph in (sheet, tangle):
+        nx.set_node_attributes(graph, "C", "label")
+        nx.set_edge_attributes(graph, "single", "label")
+    odd = ["CC(C)(C)(C)C", "None", "C[SH](C)C", "C[IH]C", "[13C@H](F)(Cl)Br", "[H][H].[Hg].[HH]"]
+    graphs = graphs_of(*AWKWARD, *library, *odd).shuffled(np.random.default_rng(0))
+    for batch in (graphs, ggen.read([sheet])):
+        expected = written(batch, tmp_path)
+        write_batches([batch], tmp_path / "quick.smi", force=True)
+        lines = (tmp_path / "quick.smi").read_text().splitlines()
+        assert [canonical(line) or line for line in lines] == expected != lines
+    assert spelt(ggen.read([tangle])) == [""]
+    write_batches([graphs], tmp_path / "canonical.can")
+    assert (tmp_path / "canonical.can").read_text().splitlines() == written(graphs, tmp_path)
 
 
 def test_mutated_smiles_are_read_as_rdkit_reads_them(library, graphs_of, tmp_path):

@@ -28,10 +28,8 @@ def _structures(graphs: Graphs) -> Iterator[Mol]:
     labels = _atom_labels(graphs)
     kinds = [atom_of(label) for label in labels.vocabulary]
     sources, once, local = graphs.sources, graphs.edge_entries, graphs.local_numbers
-    orders = _orders(graphs)
-    odd = np.array([kind is None for kind in kinds], np.bool_)[labels.codes]
-    odd[sources[orders < 0]] = True
-    usable = _without_fault(graphs, odd)
+    orders = bond_places(graphs)
+    usable = is_buildable(graphs)
     atoms = map(kinds.__getitem__, labels.codes.tolist())
     types = map(BOND_TYPES.__getitem__, orders[once].tolist())
     ends = local[sources[once]].tolist(), local[graphs.indices[once]].tolist()
@@ -74,13 +72,16 @@ def molecules(graphs: Graphs) -> Iterator[tuple[Mol, bool]]:
     """
     column = graphs.graph_data.get(STEREO)
     marks = column.texts() if column else [""] * len(graphs)
-    for structure, marked in zip(structures(graphs), marks, strict=True):
-        if (molecule := sanitised(structure)) is None:
-            if structure is not None:
-                structure.UpdatePropertyCache(strict=False)
-            yield structure, False
-        else:
+    usual = has_usual_valences(graphs.undirected).tolist()
+    for structure, marked, is_usual in zip(structures(graphs), marks, usual, strict=True):
+        # A failure would leave it half changed, so only a doubtful one is worth a copy.
+        is_done = is_usual and not Chem.SanitizeMol(structure, catchErrors=True)
+        if (molecule := structure if is_done else sanitised(structure)) is not None:
             yield _with_marks(molecule, marked) if marked else molecule, True
+            continue
+        if structure is not None:
+            structure.UpdatePropertyCache(strict=False)
+        yield structure, False
 
 
 def _with_marks(molecule: Mol, marked: str) -> Mol:
@@ -98,9 +99,17 @@ def _with_marks(molecule: Mol, marked: str) -> Mol:
 # Validity
 
 
+def is_buildable(graphs: Graphs) -> Bools:
+    """Whether each label is an atom or a bond, and the size is within the limits."""
+    labels = _atom_labels(graphs)
+    odd = np.array([atom_of(label) is None for label in labels.vocabulary], np.bool_)[labels.codes]
+    odd[graphs.indices[bond_places(graphs) < 0]] = True
+    return _without_fault(graphs, odd)
+
+
 def has_usual_valences(graphs: Graphs) -> Bools:
     """Whether RDKit accepts each atom with its bonds. It is asked once for each kind of atom."""
-    refused = _for_each_atom(graphs, lambda label, valence: hydrogens(label, valence) is None)
+    refused = for_each_atom(graphs, lambda label, valence: hydrogens(label, valence) is None)
     return _without_fault(graphs, refused)
 
 
@@ -128,17 +137,17 @@ def _atom_labels(graphs: Graphs) -> Labels:
     return graphs.node_labels or Labels(np.zeros(graphs.node_count, np.int32), ("",))
 
 
-def _orders(graphs: Graphs) -> Ints:
+def bond_places(graphs: Graphs) -> Ints:
     """For each entry, its place in `BONDS`, or -1."""
     if graphs.edge_labels is None:
         return np.full(len(graphs.indices), -1, np.int32)
     return graphs.edge_labels.codes_in(BONDS)
 
 
-def _for_each_atom(graphs: Graphs, value: Callable[[str, int], int]) -> Ints:
+def for_each_atom(graphs: Graphs, value: Callable[[str, int], int]) -> Ints:
     """`value(label, valence)`, which is called once for each pair that occurs."""
     labels = _atom_labels(graphs)
-    states, width = _states(graphs.indptr, _orders(graphs), labels.codes), MOST_VALENCE + 1
+    states, width = _states(graphs.indptr, bond_places(graphs), labels.codes), MOST_VALENCE + 1
     table = np.zeros(len(labels.vocabulary) * width, np.int32)
     table[states] = 1
     for state in np.flatnonzero(table).tolist():
@@ -190,8 +199,8 @@ def has_twin(graphs: Graphs, among: Graphs) -> Bools:
 
 def _canonical(graphs: Graphs) -> list[str]:
     """Empty for a graph that is not valid."""
-    found = map(sanitised, structures(graphs))
-    return ["" if each is None else Chem.MolToSmiles(each) for each in found]
+    found = molecules(graphs.with_columns())
+    return [Chem.MolToSmiles(molecule) if is_valid else "" for molecule, is_valid in found]
 
 
 def _skeletons(graphs: Graphs) -> Graphs:
@@ -203,5 +212,5 @@ def _skeletons(graphs: Graphs) -> Graphs:
         name = f"{atom.GetSymbol()} {hydrogens(label, valence) or 0}" if atom else ""
         return names.setdefault(name, len(names))
 
-    codes = _for_each_atom(graphs, code)
+    codes = for_each_atom(graphs, code)
     return replace(graphs.unlabelled(), node_labels=Labels(codes, tuple(names)))
