@@ -7,7 +7,7 @@ Reading goes locate (`locating`), parse (a format plugin, or `objects`), normali
 from ggen.data import limits
 from ggen.data.cells import FORMULA, Cells, as_column, as_labels
 from ggen.data.cutting import ego_nodes, induced
-from ggen.data.domains import domain_of, rows_as_graphs, structure_column
+from ggen.data.domains import StructureColumn, domain_of, structure_by_content, structure_by_name
 from ggen.data.edge_lists import Builder, Direction, Draft, graph_identifiers, transposed
 from ggen.data.export import (
     PlainGraph,
@@ -42,6 +42,7 @@ __all__ = [
     "Draft",
     "PlainGraph",
     "Source",
+    "StructureColumn",
     "Tables",
     "Target",
     "arrow_array",
@@ -65,8 +66,8 @@ __all__ = [
     "read",
     "read_splits",
     "resolved_options",
-    "rows_as_graphs",
-    "structure_column",
+    "structure_by_content",
+    "structure_by_name",
     "to_arrow",
     "to_numpy",
     "to_pandas",

@@ -1,10 +1,12 @@
 """Asks the plugins whether graphs are of a kind that they know, such as molecules."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import islice, zip_longest
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ggen import facts
 from ggen._support.text import listed, quoted
@@ -15,6 +17,8 @@ from ggen.errors import GgenError
 from ggen.graphs import Graphs
 from ggen.registry import plugins
 from ggen.specs import Domain, DomainSpec
+
+_SEARCHED_COLUMNS = 100
 
 
 def domain_of(graphs: Graphs) -> DomainSpec[Any] | None:
@@ -79,50 +83,98 @@ def with_own_columns(bare: Graphs, whole: Graphs) -> Graphs:
     return replace(bare, graph_data={**bare.graph_data, **own}) if own else bare
 
 
-def structure_column(names: Sequence[str], source: Source) -> tuple[DomainSpec[Any], str] | None:
+class StructureColumn(NamedTuple):
     """The column of a table in which each row spells a whole graph, as SMILES does."""
-    asked, registry = source.options.structure, plugins()
-    if asked == NONE:
+
+    domain: DomainSpec[Any]
+    place: int
+
+    def may_spell(self, text: str) -> bool:
+        """Whether this is meant as a graph, and so is no name of a column."""
+        return bool(re.fullmatch(self.domain.text or "", text) or _valid(self.domain, text))
+
+    def graphs(
+        self,
+        names: Sequence[str],
+        columns: Sequence[Any],
+        source: Source,
+        lines: Sequence[int] | None = None,
+    ) -> Graphs:
+        """A graph for each row, with the other columns as its own. Those without a name go."""
+        others: dict[str, Any] = {}
+        for place, (name, values) in enumerate(zip(names, columns, strict=True)):
+            if name and place != self.place:
+                others[f"{name}{place + 1}" if name in others else name] = values
+        texts = [text.strip() for text in as_labels(columns[self.place]).texts()]
+        return built(self.domain).read(texts, others, source, lines)
+
+
+def structure_by_name(
+    names: Sequence[str], source: Source, ends: Sequence[int] | None = None
+) -> StructureColumn | None:
+    """A column behind the `ends` of edges, if the header names some, describes those edges."""
+    if (asked := source.options.structure) == NONE:
         return None
-    for spec in registry.declared(DomainSpec):
-        found = [name for name in names if spec.column and re.fullmatch(spec.column, name)]
-        if asked is not None:
-            found = [name for name in names if name.casefold() == asked.casefold()]
+    chosen = [name for name in names if asked and name.casefold() == asked.casefold()]
+    for spec in filter(attrgetter("column"), plugins().declared(DomainSpec)):
+        found = chosen[:1] or [name for name in names if re.fullmatch(spec.column or "", name)]
+        if found and ends and not chosen and names.index(found[0]) >= min(ends):
+            source.note(_as_edges(spec))
+            return None
         plainest = min(found, key=len, default="")
-        if len(found) > 1 and all(plainest.casefold() in name.casefold() for name in found):
-            source.note(f"The {spec.name} are those of {quoted(plainest)}; see data.structure.")
-            found = [plainest]
-        if len(found) > 1:
+        if not all(plainest.casefold() in name.casefold() for name in found):
             raise source.error(
                 f"each of the columns {listed(found)} may hold the {spec.name}. "
                 "Choose one with -o data.structure=COLUMN"
             )
-        if found and spec.column:
-            if spec.lacking:
-                raise source.error(f"the column {quoted(found[0])} {spec.lacking}")
-            return spec, found[0]
+        if len(found) > 1:
+            source.note(f"The {spec.name} are those of {quoted(plainest)}; see data.structure.")
+        if found:
+            return _usable(spec, names.index(plainest), plainest, source)
     return None
 
 
-def rows_as_graphs(
-    columns: Mapping[str, Any], source: Source, lines: Sequence[int] | None = None
-) -> Graphs:
-    """A graph for each row of a table that has a `structure_column`, with the rest as columns."""
-    found = structure_column(list(columns), source)
-    assert found is not None
-    spec, name = found
-    texts = [text.strip() for text in as_labels(columns[name]).texts()]
-    others = {key: values for key, values in columns.items() if key and key != name}
-    return built(spec).read(texts, others, source, lines)
+def structure_by_content(rows: Sequence[Sequence[str]], source: Source) -> StructureColumn | None:
+    """From some of a table's rows. Two such columns may be the ends of edges, as in reactions."""
+    if source.options.structure == NONE:
+        return None
+    columns = list(islice(zip_longest(*rows, fillvalue=""), _SEARCHED_COLUMNS))
+    for spec in filter(attrgetter("text"), plugins().declared(DomainSpec)):
+        is_spelt = re.compile(spec.text or "").fullmatch
+        counts = [sum(bool(is_spelt(text.strip())) for text in texts) for texts in columns]
+        places = [place for place, count in enumerate(counts) if count > len(rows) / 5]
+        if len(places) > 1:
+            source.note(_as_edges(spec))
+        elif places and counts[places[0]] >= max(2, len(rows) / 2):
+            source.note(
+                f"Column {places[0] + 1} is read as {spec.name}, going by its content. If the rows "
+                "are edges, give -o data.structure=none."
+            )
+            return _usable(spec, places[0], str(places[0] + 1), source)
+    return None
+
+
+def _as_edges(spec: DomainSpec[Any]) -> str:
+    return f"Rows are read as edges. If they are {spec.name}, give -o data.structure=COLUMN."
+
+
+def _usable(spec: DomainSpec[Any], place: int, name: str, source: Source) -> StructureColumn:
+    if spec.lacking:
+        raise source.error(f"the column {quoted(name)} {spec.lacking}")
+    return StructureColumn(spec, place)
+
+
+def _valid(spec: DomainSpec[Any], text: str) -> Graphs:
+    """The one graph that the text spells, or none."""
+    source = Source(Path("text"), DataOptions(invalid="skip"))
+    return built(spec).read([text.strip()], {}, source, None)
 
 
 def spelt(text: str, facts: Collection[str]) -> Graphs | None:
     """The graph that a text stands for in the notation of the domain among `facts`, if any."""
     for spec in plugins().declared(DomainSpec):
         if spec.name in facts:
-            domain = built(plugins().find(DomainSpec, spec.name))
-            source = Source(Path("text"), DataOptions(invalid="skip"))
-            if not len(graphs := domain.read([text.strip()], {}, source, None)):
+            if not (graphs := _valid(plugins().find(DomainSpec, spec.name), text)):
                 raise GgenError(f"{quoted(text)} is no file, and spells no valid {spec.name}.")
             return graphs
     return None

@@ -9,7 +9,7 @@ import numpy as np
 from ggen._support.text import listed, quoted
 from ggen.arrays import Array, Ints
 from ggen.data.cells import as_column
-from ggen.data.domains import rows_as_graphs, structure_column
+from ggen.data.domains import structure_by_content, structure_by_name
 from ggen.data.edge_lists import Direction, Draft, graph_identifiers, transposed
 from ggen.data.source import NONE, Source
 from ggen.graphs import GRAPH_ID, MISSING, WEIGHT, Column, Graphs, Labels, Numbers
@@ -18,6 +18,7 @@ from ggen.graphs.columns import joined, picked
 _Table: TypeAlias = dict[str, Column]
 _ENDS = (("source", "target"), ("src", "dst"), ("from", "to"), ("u", "v"))
 _GRAPH = ("graph", GRAPH_ID)
+_SAMPLE_ROWS = 50
 _NODE = ("node", "id", "node_id", "name")
 
 
@@ -41,25 +42,16 @@ def are_tables(value: object) -> bool:
     return isinstance(named, dict) and is_frame(named.get("edges"))
 
 
-def structure_graphs(value: Any, source: Source) -> Graphs | None:
-    """From a frame with a column that spells a graph in each row, as SMILES does."""
-    if not is_frame(value) or source.frame_options:
-        return None
-    names = list(map(str, getattr(value, "column_names", None) or value.columns))
-    are_edges = any(set(ends) <= set(map(str.casefold, names)) for ends in _ENDS)
-    if (are_edges and not source.options.structure) or not structure_column(names, source):
-        return None
-    return rows_as_graphs(_table(value, source), source)
-
-
-def tables_draft(value: Any, source: Source) -> Draft:
-    """From a table of edges, from `Tables`, or from a dict with some of its keys."""
+def from_tables(value: Any, source: Source) -> Draft | Graphs:
+    """From a table of edges or of whole graphs, from `Tables`, or from a dict like it."""
     named = value._asdict() if isinstance(value, Tables) else value
     named = named if isinstance(named, dict) else {"edges": value}
     if others := [key for key in named if key not in Tables._fields]:
         raise source.error(f"tables are called nodes, edges and graphs, not {listed(others)}")
     tables = {key: _table(frame, source) for key, frame in named.items() if frame is not None}
     edges = tables["edges"]
+    if is_frame(value) and (graphs := _graph_of_each_row(edges, source)) is not None:
+        return graphs
     owners = {key: _pop_graph(table, source, key == "edges") for key, table in tables.items()}
     ends = _pop_ends(edges, source)
     nodes = None
@@ -72,6 +64,20 @@ def tables_draft(value: Any, source: Source) -> Draft:
         else:
             raise source.error(f"the table of nodes needs one of the columns {listed(_NODE)}")
     return _draft(ends, nodes, owners, tables, source)
+
+
+def _graph_of_each_row(table: _Table, source: Source) -> Graphs | None:
+    """If a column spells a graph in each row, as SMILES does."""
+    if source.frame_options or not table:
+        return None
+    names, columns = list(table), list(table.values())
+    ends = _known_ends(table)
+    found = structure_by_name(names, source, ends and list(map(names.index, ends)))
+    if not found and not ends:
+        sample = slice(None, None, _length(columns[0]) // _SAMPLE_ROWS + 1)
+        rows = zip(*(column[sample].texts() for column in columns), strict=True)
+        found = structure_by_content(list(rows), source)
+    return found and found.graphs(names, columns, source)
 
 
 def is_edge(value: object) -> bool:
@@ -151,14 +157,20 @@ def _pop_graph(table: _Table, source: Source, announce: bool) -> Column | None:
     return table.pop(key) if key else None
 
 
+def _known_ends(table: _Table) -> list[str] | None:
+    for pair in _ENDS:
+        if len(found := [key for name in pair if (key := _find(table, name))]) == 2:
+            return found
+    return None
+
+
 def _pop_ends(edges: _Table, source: Source) -> list[Column]:
     keys = [_named(edges, option, source) for option in ("source", "target")]
-    known = ([_find(edges, tail), _find(edges, head)] for tail, head in _ENDS)
-    guess: Sequence[str | None] | None = next(filter(all, known), None)
+    guess = _known_ends(edges)
     free = [name for name in edges if name not in keys and name.casefold() != WEIGHT]
     if guess is None and len(free) == keys.count(None) > 0 and not set(free) & set(_NODE):
         guess = [key or free.pop(0) for key in keys]
-        source.note(f"Edges run from column {quoted(guess[0])} to {quoted(guess[1])}.")
+        source.note(f"Sources are in column {quoted(guess[0])}, targets in {quoted(guess[1])}.")
     tail, head = (key or other for key, other in zip(keys, guess or keys, strict=True))
     if not tail or not head or tail == head:
         raise source.error(
@@ -166,7 +178,19 @@ def _pop_ends(edges: _Table, source: Source) -> list[Column]:
             "edge. Name them with options={'source': COLUMN, 'target': COLUMN}. A table of nodes "
             "goes in a dict, as in {'nodes': ..., 'edges': ...}"
         )
+    for name in (tail, head):
+        if _holds_lists(edges[name]):
+            raise source.error(
+                f"the column {quoted(name)} holds lists, not names. Give each edge a row of its "
+                "own, as a data frame's explode does"
+            )
     return [edges.pop(tail), edges.pop(head)]
+
+
+def _holds_lists(column: Column) -> bool:
+    """Of several lengths. Pairs such as a grid's do name nodes."""
+    texts = column.vocabulary if isinstance(column, Labels) else ()
+    return len({text.count(",") for text in texts if text[:1] + text[-1:] == "[]"}) > 1
 
 
 def _length(column: Column) -> int:

@@ -117,10 +117,8 @@ def _pieces(value: Any, source: Source, depth: int = 0) -> Iterator[Piece]:
         yield with_roles(matrix_draft(value, source), source)
     elif (convert := _converter(value)) and convert is not _from_edges:
         yield convert([value], source)
-    elif (graphs := frames.structure_graphs(value, source)) is not None:
-        yield with_roles(graphs, source)
     elif frames.are_tables(value) or (frames.is_frame(value) and not _is_matrix(value, source)):
-        yield with_roles(frames.tables_draft(value, source), source)
+        yield from _pieces(frames.from_tables(value, source), source)
     elif frames.is_frame(value):
         names = [*map(str, value.index), *map(str, value.columns)]
         draft = matrix_draft(value.to_numpy(), source)

@@ -13,7 +13,7 @@ from ggen._support.text import counted, shortened
 from ggen.arrays import Array
 from ggen.data.domains import twin_classes
 from ggen.data.reading import Reading, load
-from ggen.graphs import LEVELS, Field, Graphs, Labels
+from ggen.graphs import GRAPH_ID, LEVELS, Field, Graphs, Labels
 from ggen.graphs.algorithms import structure
 from ggen.registry import plugins
 from ggen.specs import Inspection
@@ -166,9 +166,18 @@ def _column_lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         texts = list(map(_described, columns[:_COLUMNS_SHOWN]))
         if len(columns) > len(texts):
             texts.append(f"and {len(columns) - len(texts):,} more, which --json lists")
-        if not found[labels] and any(column["kind"] != "real" for column in columns):
+        if not found[labels] and any(map(_may_be_labels, columns)):
             texts.append(f"-o data.{option}=NAME reads one as {labels.replace('_', ' ')}")
         yield from (("" if n else f"{level} data", text) for n, text in enumerate(texts))
+
+
+def _may_be_labels(column: dict[str, Any]) -> bool:
+    """Whether it has few values, as far as the summary tells."""
+    if column["kind"] == "real" or (column["level"], column["name"]) == ("graph", GRAPH_ID):
+        return False
+    return bool(
+        column.get("distinct", column.get("max", 0) - column.get("min", 0)) < _LABELS_LISTED
+    )
 
 
 def _described(column: dict[str, Any]) -> str:

@@ -17,6 +17,7 @@ from ggen.data.archives import COMPRESSIONS
 from ggen.data.normalising import has_an_edge
 from ggen.errors import GgenError
 from ggen.graphs import LEVELS, WEIGHT, Field, Graphs, Schema
+from ggen.options import Options
 from ggen.registry import plugins
 from ggen.specs import FormatSpec, Holds
 
@@ -174,11 +175,9 @@ class Losses:
         if self._in_place:
             raise in_place_error(self._path, words)
         if not self._lossy:
-            whole = (s for s in plugins().all(FormatSpec) if s.holds == Holds.EVERYTHING)
-            suffixes = [spec.suffixes[0] for spec in whole if spec.suffixes][:3]
             raise GgenError(
                 f"{self._path}: the format '{self._spec.name}' cannot hold {printable(words)}. "
-                f"Write one that can ({', '.join(suffixes)}), or give --lossy to do without."
+                f"Write one that can ({_richer(self._spec)}), or give --lossy to do without."
             )
 
     def _unname(self, words: str) -> None:
@@ -191,6 +190,15 @@ class Losses:
             self._unname("node names")
         if words := _in_words(lost):
             self.lose(words)
+
+
+def _richer(spec: FormatSpec[Any]) -> str:
+    """Formats that hold everything, and a folder of the same family, as there is for tables."""
+    specs = plugins().all(FormatSpec)
+    ways = [s.suffixes[0] for s in specs if s.holds == Holds.EVERYTHING and s.suffixes][:3]
+    family = (s for s in specs if s.options is spec.options is not Options and s is not spec)
+    ways += [f"a folder in the format '{s.name}'" for s in family if s.members and s.holds][:1]
+    return ", ".join(ways)
 
 
 def in_place_error(path: Path, lost: str) -> GgenError:

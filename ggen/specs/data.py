@@ -112,5 +112,7 @@ class DomainSpec(Spec[OptionsT]):
     """A few graphs in its notation, on which the contract kit checks the specs that need it."""
     column: str | None = None
     """A regular expression for the name of a table's column in its notation."""
+    text: str | None = None
+    """One for a text that is plainly in its notation, by which a column of any name is found."""
     own_columns: tuple[str, ...] = ()
     """Graph columns that are part of what a graph is, so that scores always get them."""

@@ -352,3 +352,17 @@ def test_the_former_digraph6_lists_columns(read_text):
 def test_malformed_files(name, text, message, read_text):
     with pytest.raises(GgenError, match=f"{name}.*{message}"):
         read_text(name, text)
+
+
+@pytest.mark.parametrize(
+    "text", ['{"a": ["b", "c"], "b": ["c"]}', '[["a","b"], ["a","c"], ["b","c"]]']
+)
+def test_json_of_bare_neighbours_or_pairs(text, read_text, named_edges):
+    assert named_edges(read_text("a.json", text, directed=True)) == ["a>b", "a>c", "b>c"]
+
+
+def test_a_workflow_of_pegasus(read_text, named_edges):
+    jobs = '<job id="a" name="split" runtime="1.5"><uses file="f"/></job><job id="b" name="add"/>'
+    graphs = read_text("a.xml", f'<adag>{jobs}<child ref="b"><parent ref="a"/></child></adag>')
+    assert named_edges(graphs) == ["a>b"] and graphs.node_labels.texts() == ["split", "add"]
+    assert graphs.node_data["runtime"].tolist() == [1.5, None]

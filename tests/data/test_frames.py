@@ -95,3 +95,8 @@ def test_tables_need_no_pandas(tmp_path):
     (tmp_path / "pandas.py").write_text("raise ImportError")
     script = "import ggen; assert ggen.read(ggen.to_arrow([('a', 'b', 2)])).edge_count == 1"
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)
+
+
+def test_lists_of_dependencies_are_no_names():
+    with pytest.raises(GgenError, match="holds lists"):
+        ggen.read(pa.table({"task": ["b", "c"], "after": [["a"], ["a", "b"]]}))

@@ -11,6 +11,7 @@ import pytest
 
 import ggen
 from ggen import GgenError
+from ggen.data import load
 
 KIND = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/"
 PATH = ["a>b", "b>c"]
@@ -236,8 +237,7 @@ def test_numbered_names_that_do_not_match_are_not_read_as_a_further_node(header,
         ("900 1 2\n920 3 4\n", ["1>2", "3>4"], 4),
         ("0.5 1 2\n0.7 2 3\n", ["1>2", "2>3"], 3),
         ("2020-01-01,a,b\n2020-01-02,c,d\n", ["a>b", "c>d"], 4),
-        ("a -> b\nc -> d\n", ["a>b", "c>d"], 4),
-        ("1 -- 2\n2 -- 3\n", ["1>2", "2>3"], 3),
+        ("a -> b 0.5\nc -> d 1.5\n", ["a>b", "c>d"], 4),
         ("0,0,1,2,3\n1,2,2,3,0\n", ["0>1", "0>2", "1>2", "2>3", "3>0"], 4),
         ("5 3\n1 2\n2 3\n3 4\n", ["0>1", "1>2", "2>3"], 5),
         ("3 3\n2 3\n1 3\n1 2\n", ["0-1", "0-2", "1-2"], 3),
@@ -266,7 +266,7 @@ def test_the_first_advice_leads_to_the_right_graph(text, edges, nodes, read_text
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("CCO\nc1ccccc1\n", "no row has two cells"),
+        ("ann\nbob\n", "no row has two cells"),
         ("(0, 1)\n(1, 2)\n", "bracket"),
         ("0.5 0.25\n0.75 1.5\n", "fractions"),
         ("# a\nb 1.5\n# b\nc 2\n", "fractions"),
@@ -493,3 +493,62 @@ def test_labels_beside_a_network_are_no_second_graph(tmp_path):
 def test_a_spreadsheets_error_does_not_make_its_row_a_comment(error, read_text):
     with pytest.raises(GgenError, match=r"line 2.*no number"):
         read_text("g.csv", f"1,2\n{error},3\n2,3\n")
+
+
+DIAMOND = ["a>b", "a>c", "b>d", "c>d"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task,depends_on\na,\nb,a\nc,a\nd,b;c\n",
+        "job,needs\nb,a\nc,a\nd,b\nd,c\n",
+        'Duration,Name,Predecessors\n1,a,-\n2,b,a\n3,c,a\n4,d,"b, c"\n',
+        "id;deps;size\na;[];1\nb;['a'];1\nc;['a'];1\nd;['b', 'c'];1\n",
+        "task\tparents\na\nb\ta\nc\ta\nd\tb c\n",
+        "a -> b\na -> c\nb -> d\nc -> d\n",
+        "a-->b\na-->c\nb-->d\nc-->d\n",
+    ],
+)
+def test_workflows_as_people_list_them(text, read_text, named_edges):
+    assert named_edges(read_text("flow.csv", text)) == DIAMOND
+
+
+def test_tasks_keep_their_columns_in_each_workflow(read_text):
+    rows = [f"{run},{task}" for run in "xy" for task in ("load data,1.5,", "fit,9,load data")]
+    text = "\n".join(["run,task,seconds,depends_on", *rows])
+    graphs = read_text("flow.csv", text, graph="1")
+    assert [list(graph.edges) for graph in graphs] == [[("load data", "fit")]] * 2
+    assert graphs.node_data["seconds"].tolist() == [1.5, 9, 1.5, 9]
+    with pytest.raises(GgenError, match=r"line 3: .* does not list: .laod data"):
+        read_text("flow.csv", text.replace("9,load", "9,laod"), graph="run")
+
+
+def test_longer_marks_separate_unless_they_stand_within_names(read_text, named_edges):
+    assert named_edges(read_text("a.txt", "a::b c::d\nc::d e::f\n")) == ["a::b-c::d", "c::d-e::f"]
+    assert named_edges(read_text("a.txt", "1::2::5\n2::3::4\n")) == ["1-2", "2-3"]
+    assert named_edges(read_text("a.txt", "1 -- 2\n2 -- 3\n")) == ["1-2", "2-3"]
+
+
+def test_a_triple_runs_from_its_head(read_text, named_edges):
+    assert named_edges(read_text("a.csv", "head,relation,tail\na,likes,b", directed=True)) == [
+        "a>b"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "option"),
+    [
+        ("0 1 2\n0 2 3\n1 1 3\n1 0 3\n2 0 1\n", "data.source"),
+        ("1 3 4\n1 3 5\n2 3 5\n3 1 4\n3 2 4\n", "data.source"),
+        ("0,1\n0,2\n1,2\n", "data.header"),
+        ("".join(f"{user} {user % 7 + 1}\n" for user in range(1, 40)), "data.two_mode"),
+        ("run_id,source,target\nx,a,b\ny,a,c\n", "data.graph"),
+        ("".join(f"{child // 2} {child}\n" for child in range(1, 40)), None),
+        ("0 1 12\n0 2 30\n1 2 7\n", None),
+    ],
+)
+def test_another_likely_reading_is_named(text, option, tmp_path):
+    (path := tmp_path / "rows.txt").write_text(text)
+    notes = load(path, directed=True).source.findings.notes
+    assert [option in note for note in notes] == [True] * bool(option)

@@ -216,7 +216,37 @@ def test_the_column_is_chosen_where_that_is_unclear(smi):
     assert graphs.sizes.tolist() == [4, 5] and graphs.classes.texts() == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "columns"),
+    [
+        ("mol,pIC50", "{},7.5", ["pIC50"]),
+        ("Drug_ID\tDrug\tY", "d\t{}\t1", ["Drug_ID", "Y"]),
+        ("My screen\nName,SMILES (Canonical)", "n,{}", ["Name"]),
+        (",0", "1,{}", []),
+        ("", "{}", []),
+        ("", "ZINC1,{}", ["column1"]),
+        ("smiles,source,target", "{},ChEMBL,EGFR", ["source", "target"]),
+        ("smiles,units,units", "{},nM,nM", ["units", "units3"]),
+        ("smiles,id", '"{} |r|",Z1', ["id"]),
+    ],
+)
+def test_a_column_of_smiles_is_found_under_any_name(header, row, columns, library, smi, tmp_path):
+    texts = ["C", *library[:9]]
+    graphs = ggen.read(smi([header, *map(row.format, texts)], "table.csv"))
+    assert list(graphs.graph_data) == columns
+    assert written(graphs.with_columns(), tmp_path) == list(map(canonical, texts))
+
+
+def test_frames_and_parquet_are_searched_for_smiles_too(library, tmp_path):
+    frame = pd.DataFrame({"compound": library, "y": 1.5})
+    frame.to_parquet(path := tmp_path / "table.parquet")
+    assert len(ggen.read(frame)) == len(ggen.read(path)) == len(library)
+    assert len(ggen.read(frame.assign(y="EGFR"), options={"structure": "none"})) == 1
+    assert len(ggen.read(pd.DataFrame({"reactant": library[:-1], "product": library[1:]}))) == 1
+
+
 def test_edge_lists_stay_edge_lists(smi):
+    assert len(ggen.read(smi(["C1,N2", "N2,S3", "C1,S3"], "cells.csv"))) == 1
     assert len(ggen.read(smi(["C N", "N O", "O C"], "a.txt"))) == 1
     assert len(ggen.read(smi(["source,target,smiles", "a,b,CCO", "b,c,CC"], "a.csv"))) == 1
     assert len(ggen.read(smi(["CCO ethanol", "CC(=O)O acid", "c1ccccc1 benzene"], "b.txt"))) == 3

@@ -11,16 +11,16 @@ from numpy.random import Generator
 from ggen.arrays import Ints, offsets, owners
 from ggen.graphs import Graphs
 
-SyntheticOptions: TypeAlias = tuple[int, Ints]
+_Drawn: TypeAlias = tuple[int, Ints]
 
 
-def _batch(drawn: Iterable[SyntheticOptions]) -> Graphs:
+def _batch(drawn: Iterable[_Drawn]) -> Graphs:
     sizes, edges = zip(*drawn, strict=True)
     shifted = np.concatenate([e + first for e, first in zip(edges, offsets(sizes), strict=False)])
     return Graphs.from_edges(sizes, *shifted.T)
 
 
-def _repeated(draw: Callable[..., SyntheticOptions]) -> Callable[..., Graphs]:
+def _repeated(draw: Callable[..., _Drawn]) -> Callable[..., Graphs]:
     @wraps(draw)
     def draw_many(rng: Generator, *arguments: Any, graphs: int) -> Graphs:
         return _batch(draw(rng, *arguments) for _ in range(graphs))
@@ -32,14 +32,14 @@ def grids(_: Generator, least: int, most: int) -> Graphs:
     return _batch(_grid(*sides) for sides in product(range(least, most + 1), repeat=2))
 
 
-def _grid(rows: int, columns: int) -> SyntheticOptions:
+def _grid(rows: int, columns: int) -> _Drawn:
     nodes = np.arange(rows * columns).reshape(rows, columns)
     starts, ends = np.append(nodes[:-1], nodes[:, :-1]), np.append(nodes[1:], nodes[:, 1:])
     return nodes.size, np.column_stack([starts, ends])
 
 
 @_repeated
-def communities(rng: Generator, least: int, most: int, density: float) -> SyntheticOptions:
+def communities(rng: Generator, least: int, most: int, density: float) -> _Drawn:
     size = int(rng.integers(least, most + 1))
     half = size // 2
     inside = _blocks(rng, np.array([half, size - half]), density, 0)
@@ -48,7 +48,7 @@ def communities(rng: Generator, least: int, most: int, density: float) -> Synthe
 
 
 @_repeated
-def block_models(rng: Generator) -> SyntheticOptions:
+def block_models(rng: Generator) -> _Drawn:
     sizes = rng.integers(20, 41, rng.integers(2, 6))
     return int(sizes.sum()), _blocks(rng, sizes, 0.3, 0.005)
 
@@ -60,7 +60,7 @@ def _blocks(rng: Generator, sizes: Ints, inside: float, between: float) -> Ints:
 
 
 @_repeated
-def barabasi_albert(rng: Generator, links: int = 4) -> SyntheticOptions:
+def barabasi_albert(rng: Generator, links: int = 4) -> _Drawn:
     size = int(rng.integers(100, 201))
     # Every edge lists both its ends here, so a uniform pick is in proportion to degree.
     ends = [end for old in range(links) for end in (old, links)]
@@ -73,7 +73,7 @@ def barabasi_albert(rng: Generator, links: int = 4) -> SyntheticOptions:
 
 
 @_repeated
-def planar(rng: Generator, size: int = 64) -> SyntheticOptions:
+def planar(rng: Generator, size: int = 64) -> _Drawn:
     from scipy.spatial import Delaunay
 
     triangles = Delaunay(rng.random((size, 2))).simplices
@@ -81,7 +81,7 @@ def planar(rng: Generator, size: int = 64) -> SyntheticOptions:
 
 
 @_repeated
-def trees(rng: Generator, size: int = 64) -> SyntheticOptions:
+def trees(rng: Generator, size: int = 64) -> _Drawn:
     """Aldous's construction of a uniform labelled tree, before its nodes are shuffled."""
     nodes = np.arange(1, size)
     parents = np.minimum(nodes - 1, rng.integers(size, size=size - 1))
@@ -89,7 +89,7 @@ def trees(rng: Generator, size: int = 64) -> SyntheticOptions:
 
 
 @_repeated
-def lobsters(rng: Generator, chance: float = 0.7) -> SyntheticOptions:
+def lobsters(rng: Generator, chance: float = 0.7) -> _Drawn:
     while True:
         spine = int(rng.integers(1, 161))
         hips = np.flatnonzero(rng.random(spine) < chance)

@@ -69,4 +69,4 @@ def _from_archive(path: Path) -> Graphs:
     try:
         return _read(path)
     except GgenError as error:
-        raise GgenError(f"{error} Delete it and try again.") from None
+        raise GgenError(f"{error.with_flags} Delete it and try again.") from None

@@ -109,6 +109,14 @@ def _attributed() -> Iterator[FormatSpec[Any]]:
         holds=Holds.EVERYTHING & ~(Holds.UNDIRECTED | Holds.SEVERAL_GRAPHS | Holds.EMPTY_GRAPHS),
         build=_from("wfformat.read", "wfformat.write"),
     )
+    yield FormatSpec(
+        name="dax",
+        summary="One workflow in the XML of Pegasus. Not written.",
+        suffixes=(".dax",),
+        signature=r"(?is)\s*(?=<).*<(\w+:)?adag\b",
+        holds=Holds.NOTHING,
+        build=_from("dax.read", None),
+    )
 
 
 def _saved() -> Iterator[FormatSpec[Any]]:

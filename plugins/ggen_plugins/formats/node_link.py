@@ -186,8 +186,14 @@ class _Reader:
             yield value
         elif isinstance(value, list) and value and _is_element(value[0]):
             yield {"elements": value}
-        elif isinstance(value, list) and value and _has_ends(value[0]):
+        elif (isinstance(value, list) and value and _has_ends(value[0])) or (
+            isinstance(value, list) and len(value) > 2 and all(map(_is_pair, value))
+        ):
             yield {"edges": value}
+        elif isinstance(value, dict) and _lists_neighbours(value):
+            edges = [[node, other] for node, others in value.items() for other in others]
+            nodes = dict.fromkeys([*value, *(_text(other) for _, other in edges)])
+            yield {"nodes": list(nodes), "edges": [[u, _text(v)] for u, v in edges]}
         elif isinstance(value, list):
             for item in value:
                 yield from self.graphs_in(item, depth + 1)
@@ -320,6 +326,21 @@ class _Reader:
 
 def _has_ends(value: Any) -> bool:
     return isinstance(value, dict) and bool({"source", "from"} & _flattened(value).keys())
+
+
+def _are_names(value: Any) -> bool:
+    return isinstance(value, list) and set(map(type, value)) <= {str, int}
+
+
+def _is_pair(value: Any) -> bool:
+    return _are_names(value) and len(value) == 2
+
+
+def _lists_neighbours(value: _Object) -> bool:
+    """Whether this is like {"a": ["b", "c"], "b": ["c"]}."""
+    if not all(map(_are_names, value.values())):
+        return False
+    return any(str(name) in value for names in value.values() for name in names)
 
 
 def _is_element(value: Any) -> bool:

@@ -80,6 +80,7 @@ def ggen_domains() -> Iterator[DomainSpec[Any]]:
         extra=_EXTRA,
         recognises=_are_molecules,
         column=SMILES_COLUMN,
+        text=rf"(?=.*?(?:[CNcn]\d?[(=#]|c\d[cnos]|CC[CNO])){_SMILES}",
         own_columns=(STEREO,),
         examples=("CC(=O)Oc1ccccc1C(=O)O", "C[N+](C)(C)CC#N", "c1ccc2[nH]ccc2c1", "[13CH4]", "CCO"),
         build=lambda _: Domain(

@@ -28,7 +28,7 @@ _AT_ONCE = 20_000
 _MOST_CHARACTERS = 10 * MOST_ATOMS
 _MOST_COLUMNS = 5000
 _MARK = re.compile(r"[@/\\]|:\d+\]")
-_EXTENSION = re.compile(r"(?m)^(\S+) \|[^|\n]*\|")
+_EXTENSION = re.compile(r"^(\S+) \|[^|\n]*\|")
 _RECORD_END = re.compile(r"(?m)^\$\$\$\$.*\n?")
 _FIELD = re.compile(r"(?m)^>[^<\n]*<(.*)>.*\n((?:.*\S.*\n?)*)")
 
@@ -36,10 +36,7 @@ _FIELD = re.compile(r"(?m)^>[^<\n]*<(.*)>.*\n((?:.*\S.*\n?)*)")
 def read_smiles(source: Source) -> Graphs:
     """A SMILES a line, then perhaps a name or further columns, and perhaps a header."""
     text = source.text
-    if "|" in text and (stripped := _EXTENSION.subn(r"\1", text))[1]:
-        text = stripped[0]
-        source.lose(f"the CXSMILES extensions of {counted(stripped[1], 'molecule')}")
-    every = text.split("\n")
+    every = _without_extensions(text.split("\n"), source)
     lines = [n for n, line in enumerate(every, 1) if line.strip(" \t,;")[:1] not in ("", "#")]
     rows = [every[number - 1].strip(" ") for number in lines]
     if not rows:
@@ -61,6 +58,13 @@ def read_smiles(source: Source) -> Graphs:
         n: Cells(cells, "category" if n == NAME else None, mark) for n, cells in columns.items()
     }
     return read_column(texts, typed, source, lines)
+
+
+def _without_extensions(texts: Sequence[str], source: Source) -> Sequence[str]:
+    if not (count := sum(bool(_EXTENSION.match(text)) for text in texts if "|" in text)):
+        return texts
+    source.lose(f"the CXSMILES extensions of {counted(count, 'molecule')}")
+    return [_EXTENSION.sub(r"\1", text) for text in texts]
 
 
 def _columns(
@@ -167,6 +171,7 @@ def read_column(
     texts: Sequence[str], columns: Mapping[str, Any], source: Source, lines: Sequence[int] | None
 ) -> Graphs:
     """From a SMILES for each molecule, with its values in `columns` and its line in the file."""
+    texts = _without_extensions(texts, source)
     parts, masks = [], []
     with progress_bar(f"Reading {source.shown.name}") as show:
         for start in range(0, len(texts) or 1, _AT_ONCE):

@@ -186,12 +186,17 @@ class Table(_WithLines):
         values = (column[0].as_py() for column in self[index : index + 1].columns)
         return [str(value) for value in values if value not in (None, "")]
 
+    def is_flat(self, index: int) -> bool:
+        """Whether the column holds single values, and no lists."""
+        is_text = isinstance(self.columns, _ColumnsOf)
+        return is_text or not pa.types.is_nested(self.columns[index].type)
+
     def identifiers(self, *indices: int) -> Arrow:
         """These cells of each row in turn: as whole numbers if all are stored so, else as text."""
         if isinstance(self.columns, _ColumnsOf):
             return self.columns.rows.columns(*indices)
         for index in indices:
-            if pa.types.is_nested(self.columns[index].type):
+            if not self.is_flat(index):
                 name = quoted(self.names[index])
                 raise self.source.error(f"the column {name} holds lists, not names")
         columns = [self.columns[index] for index in indices]

@@ -1,12 +1,12 @@
-"""Files that only look like edge lists. Each is refused with what it may be instead."""
+"""Files that may only look like edge lists. A refusal or a note says what else each may be."""
 
 import re
 from itertools import combinations
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from ggen.arrays import Floats
 from ggen.data import Source
 from ggen.support import quoted
 from ggen_plugins.formats.tables import TableOptions, headers
@@ -20,7 +20,7 @@ from ggen_plugins.formats.tables.cells import NUMBER, Rows, Table
 
 _SAMPLE_ROWS = 5_000
 _SEARCHED_COLUMNS = 5
-_TELLING_ROWS = 8
+_TELLING_ROWS, _ROWS_TO_TELL_RANGES = 8, 20
 _LIST_START = re.compile(r"\s*[^\s,;]+:(\s|$)")
 _BRACKET = r"[(\[{][^)\]}]+|\{\}"
 _FOREIGN = {
@@ -80,9 +80,11 @@ def check_ends(table: Table) -> None:
         "are the names, give -o data.layout=edges",
     )
     kinds = list(map(_kind, columns))
+    overlap = _overlap(*columns[:2])
+    if kinds[:2] == ["whole"] * 2 and overlap and not table.source.options.two_mode:
+        _note_modes(table.source, *map(_values, columns[:2]))
     if len(kinds) == 2 and "real" not in kinds:
         return
-    overlap = _overlap(*columns[:2])
     if not overlap and "real" in kinds[:2] and kinds[2:3] != ["whole"]:
         raise table.error(
             "{row} may be no edge, since a column holds fractions and the two share no node. If "
@@ -97,6 +99,31 @@ def check_ends(table: Table) -> None:
             f"the ends of {{row}} may be in columns {rival[0] + 1} and {rival[1] + 1}. If so, give "
             f"-o data.source={rival[0] + 1} -o data.target={rival[1] + 1}{graph}. If they are in "
             "the first two, give -o data.layout=edges"
+        )
+    if kinds[:3] == ["whole"] * 3:
+        time, one, other = map(_values, columns[:3])
+        may_fit = not _are_simple(time, one) or _overlap(*columns[1:3]) > 1 / 3
+        if may_fit and (np.diff(time) >= 0).all() and (one != other).all() and np.ptp(other):
+            table.source.note(
+                "The first two columns are read as the ends of edges. If each row is a time and "
+                "then two nodes, give -o data.source=2 -o data.target=3."
+            )
+
+
+def _values(cells: Arrow) -> Floats:
+    """Of whole numbers, with NaN for an empty cell."""
+    return np.array([text if text.strip("-.") else "nan" for text in cells.to_pylist()], np.float64)
+
+
+def _note_modes(source: Source, one: Floats, other: Floats) -> None:
+    """Users and films are each numbered from 1, but seldom up to the same number."""
+    low, high = sorted((one.max(), other.max()))
+    # In a tree or a citation network, either end is always the older.
+    is_ordered = (one < other).all() or (one > other).all()
+    if len(one) >= _ROWS_TO_TELL_RANGES and 3 * high > 4 * low and not is_ordered:
+        source.note(
+            "The two ends of edges have different ranges of numbers, but are read as one kind of "
+            "node. If they are two, such as users and films, give -o data.two_mode=true."
         )
 
 
@@ -131,15 +158,21 @@ def _may_be_timed(*columns: Arrow) -> bool:
     """Whether the first column rises, and the next two are more like the ends of edges."""
     if not all(matches(column, r"\d+").all() for column in columns):
         return False
-    first, second, third = (to_numpy(column.cast(pa.float64())) for column in columns)
+    first, second, third = map(_values, columns)
     if (np.diff(first) < 0).any() or (second == third).any():
         return False
     if first[0] > max(second.max(), third.max()):
         return len(set(second)) > 1 and len(set(third)) > 1
     if len(first) < _TELLING_ROWS or not 2 / 3 < (second.max() + 1) / (third.max() + 1) < 3 / 2:
         return False
-    is_simple = (first != second).all() and len(set(zip(first, second, strict=True))) == len(first)
-    return not is_simple or not 1 / 4 < (first.max() + 1) / (second.max() + 1) < 4
+    are_alike = 1 / 4 < (first.max() + 1) / (second.max() + 1) < 4
+    return not (are_alike and _are_simple(first, second))
+
+
+def _are_simple(sources: Floats, targets: Floats) -> bool:
+    """Whether these edges have no loop and no repeat."""
+    pairs = set(zip(sources.tolist(), targets.tolist(), strict=True))
+    return bool((sources != targets).all()) and len(pairs) == len(sources)
 
 
 def _kind(cells: Arrow) -> str:
@@ -163,7 +196,7 @@ def check_modes(table: Table, roles: headers.Roles, options: TableOptions) -> No
     is_related = _RELATION.search(one) or _RELATION.search(other)
     if is_pair or are_chosen or is_related or table.source.options.two_mode or options.layout:
         return
-    if not len(table) or any(pa.types.is_nested(table.columns[end].type) for end in roles[:2]):
+    if not len(table) or not all(map(table.is_flat, roles[:2])):
         return
     ends = [as_texts(table.columns[column]) for column in roles[:2]]
     if all(_kind(end[:_SAMPLE_ROWS]) == "whole" for end in ends) and _overlap(*ends):

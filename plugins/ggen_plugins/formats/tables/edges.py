@@ -85,7 +85,7 @@ def edge_draft(
     graph_data |= of_graphs
     node_data: dict[str, Any] = {}
     if nodes is not None:
-        rows = _row_of_node(numbers, len(names), nodes, table)
+        rows = _row_of_node(Coded(numbers, names), nodes, table)
         node_data, of_graphs = _data(
             nodes, (name, graph), rows, graph_of_row[:first_end], len(sizes)
         )
@@ -240,13 +240,15 @@ def _check_not_missing(ends: Coded, table: Table) -> None:
             table.refuse(is_missing[ends.codes], cause)
 
 
-def _row_of_node(mentions: Ints, count: int, nodes: Table, edges: Table) -> Ints:
-    own, ends = mentions[: len(nodes)], mentions[len(nodes) :]
-    rows = np.full(count, -1)
+def _row_of_node(mentions: Coded, nodes: Table, edges: Table) -> Ints:
+    own, ends = np.split(mentions.codes, [len(nodes)])
+    rows = np.full(len(mentions.distinct), -1)
     rows[own[::-1]] = np.arange(len(own))[::-1]
     nodes.refuse(rows[own] != np.arange(len(own)), "the node of {row} is listed twice")
-    place = "the list of nodes" if nodes.source is edges.source else nodes.source.path.name
-    edges.refuse(rows[ends] < 0, f"{{row}} names a node that {place} does not list")
+    if (is_unlisted := rows[ends] < 0).any():
+        place = "the list of nodes" if nodes.source is edges.source else nodes.source.path.name
+        name = quoted(mentions.distinct[int(ends[is_unlisted.argmax()])])
+        edges.refuse(is_unlisted, f"{{row}} names a node that {place} does not list: {name}")
     return rows
 
 

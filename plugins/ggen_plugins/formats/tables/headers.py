@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ggen.arrays import Bools
 from ggen.data import NONE, Direction
@@ -31,6 +30,12 @@ NODE = {"", "key"}
 """What is left of 'id', 'node', 'name' or 'node_id'."""
 KINDS = {"gene", "protein", "drug", "user", "person", "author", "actor", "item", "word"}
 """Words for what nodes are, which hardly name a node."""
+_DEPENDENCIES = re.compile(
+    r"depends(?:on)?|dependenc(?:y|ies)|deps|needs|requires|prerequisites|blockedby|parents"
+    r"|predecessors"
+)
+_GROUP = re.compile(r"run|job|build|pipeline|trace|case|project|network|instance|sample|molecule")
+"""Words for what may be a graph, but as well a remark on an edge."""
 _GRAPH = {"graph", "gid", "dag", "workflow"}
 _TYPE = {"type", "typ", "tipo", "тип", "类型"}
 _DIRECTION = {"directed", "isdirected", "direction"}
@@ -82,6 +87,8 @@ def find_ends(names: Sequence[str]) -> tuple[int, int] | None:
     for pair in _END_PAIRS:
         if pair[0] in stems and pair[1] in stems:
             source, target = map(stems.index, pair)
+            if pair == ("tail", "head") and "relation" in stems:
+                return target, source  # A knowledge graph's triples start at their head.
             # Bare 'a, b' and '1, 2' are edges, unlike 'node_a, node_b'.
             if pair[0] not in ("0", "1", "a") or squeezed(names[source]) != pair[0]:
                 return source, target
@@ -103,9 +110,16 @@ def find_twins(names: Sequence[str]) -> tuple[int, int] | None:
     return None
 
 
+def find_dependencies(names: Sequence[str]) -> int | None:
+    """The column that lists what each row's task waits for, unless the rows are edges."""
+    found = (i for i, name in enumerate(names[:_WIDEST]) if _DEPENDENCIES.fullmatch(stem(name)))
+    place = next(found, None)
+    return None if place is None or find_ends(names) else place
+
+
 def find_roles(table: Table, options: TableOptions) -> Roles:
     names, origin = table.names, table.source
-    graph = _graph_column(table, options)
+    graph = graph_column(table, options)
     source = None if options.source is None else _named_column(table, "source", options.source)
     target = None if options.target is None else _named_column(table, "target", options.target)
     if source is None and target is None and (known := find_ends(names) or find_twins(names)):
@@ -123,17 +137,29 @@ def find_roles(table: Table, options: TableOptions) -> Roles:
         target = free.pop(0) if target is None else target
     is_guess = options.source is None or options.target is None
     if table.has_header and is_guess and not are_clear([names[source], names[target]]):
-        origin.note(f"Edges run from column {quoted(names[source])} to {quoted(names[target])}.")
+        origin.note(
+            f"Sources are in column {quoted(names[source])}, targets in {quoted(names[target])}."
+        )
     if len({source, target, graph}) < 3:
         raise origin.error("data.source, data.target and data.graph must be different columns")
     if graph is not None and options.graph is None:
         origin.note(f"The column '{names[graph]}' tells the graphs apart.")
+    if (
+        graph is None
+        and options.graph is None
+        and min(source, target) > 0
+        and _GROUP.fullmatch(stem(names[0]))
+    ):
+        origin.note(
+            f"All rows are read as one graph. If the column {quoted(names[0])} tells graphs apart, "
+            "give -o data.graph=1."
+        )
     return Roles(source, target, graph)
 
 
 def find_node_roles(nodes: Table, edges: Roles, options: TableOptions) -> tuple[int, int | None]:
     """The columns of the node's name and of its graph."""
-    graph = _graph_column(nodes, options)
+    graph = graph_column(nodes, options)
     if (graph is None) != (edges.graph is None) or len(nodes.names) <= (graph is not None):
         raise nodes.source.error(
             "a node table has a column of nodes, and a graph column just if the edges have one. "
@@ -170,7 +196,7 @@ def find_direction(
         columns = [_named_column(table, "direction", options.direction)]
     for column in columns:
         name, cells = table.names[column], table.columns[column]
-        if column in roles or not len(table) or pa.types.is_nested(cells.type):
+        if column in roles or not len(table) or not table.is_flat(column):
             continue
         encoded = as_texts(cells).dictionary_encode()
         words = [squeezed(text) for text in encoded.dictionary.to_pylist()]
@@ -206,7 +232,7 @@ def _named_column(table: Table, option: str, name: str) -> int:
     )
 
 
-def _graph_column(table: Table, options: TableOptions) -> int | None:
+def graph_column(table: Table, options: TableOptions) -> int | None:
     if options.graph is None:
         return find(table.names, _GRAPH)
     return None if options.graph == NONE else _named_column(table, "graph", options.graph)

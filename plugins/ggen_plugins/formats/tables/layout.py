@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from ggen.data import Source, structure_column
+from ggen.data import Source, StructureColumn, structure_by_content, structure_by_name
 from ggen.support import counted, quoted
 from ggen_plugins.formats.tables import TableOptions, headers
 from ggen_plugins.formats.tables.arrow import (
@@ -35,6 +35,9 @@ _TITLE_ROWS = 30
 _MOST_COLUMNS = 5_000
 _MARKS = ("\t", ";", ",", "|")
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}
+_ARROWS = dict.fromkeys(("-->", "->", "→", "=>", " >> "), "Directed graph")
+_ARROWS |= {" -- ": "", "::": ""}
+"""Separators of several characters, each with the comment that it stands for."""
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
 _LINE = re.compile(r".*\n?")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,; ]*\n', re.IGNORECASE)
@@ -73,7 +76,26 @@ def read_head(source: Source, options: TableOptions) -> FirstLines:
             lines.append(match[0][:10_000].rstrip("\n"))
         if len(lines) == _SAMPLE_ROWS:
             break
+    if separator is None and (arrow := _arrow(lines)):
+        source.text = text[:start] + text[start:].replace(arrow, "\t")
+        stated = [_ARROWS[arrow]] * bool(_ARROWS[arrow])
+        return FirstLines(start, "\t", stated + comments, [s.replace(arrow, "\t") for s in lines])
     return FirstLines(start, separator or guess_separator(lines), comments, lines)
+
+
+def _arrow(lines: list[str]) -> str | None:
+    """The mark between the ends of each edge, in a file of lines like `a -> b`."""
+    if not lines or re.search(r'[\t,;|"{<]', "".join(lines)):
+        return None
+    for mark in _ARROWS:
+        rows = [line.split(mark) for line in lines]
+        if {len(row) for row in rows} != {max(len(rows[0]), 2) if mark == "::" else 2}:
+            continue
+        sources, targets = ({row[end].strip() for row in rows} for end in (0, 1))
+        # A space may come before a weight, or between two names such as std::map and std::set.
+        if not sources.isdisjoint(targets) or " " not in "".join(sources | targets):
+            return mark
+    return None
 
 
 def guess_separator(lines: list[str]) -> str:
@@ -128,22 +150,37 @@ def edge_table(rows: Rows, head: FirstLines | None, options: TableOptions) -> Ta
     return _table(rows[title:], None, head)
 
 
-def names_structures(names: list[str], source: Source, options: TableOptions) -> bool:
-    """Whether this header has a column that spells a graph in each row, as SMILES does."""
-    if options.source or options.target or options.layout or options.header is False:
-        return False
-    are_edges = source.options.structure is None and headers.find_ends(names)
-    return not are_edges and structure_column(names, source) is not None
+def may_hold_structures(options: TableOptions) -> bool:
+    """Whether each row may spell a graph, as with SMILES."""
+    return not (options.source or options.target or options.layout)
 
 
-def structure_table(rows: Rows, head: FirstLines | None, options: TableOptions) -> Table | None:
-    """The table below such a header. Only narrower rows, such as a title, may stand above it."""
-    for index in range(min(len(rows), _TITLE_ROWS)):
-        is_widest = rows.widths[index] > rows.widths[:index].max(initial=0)
-        is_header = is_widest or rows.source.options.structure
-        if is_header and names_structures(rows.row(index), rows.source, options):
-            return _below_header(rows, index, head)
-    return None
+def structure_table(
+    rows: Rows, head: FirstLines | None, options: TableOptions
+) -> tuple[Table, StructureColumn] | None:
+    """Only narrower rows, such as a title, may stand above the header of such a table."""
+    if not may_hold_structures(options):
+        return None
+    source, top = rows.source, [rows.row(index) for index in range(min(len(rows), _TITLE_ROWS))]
+    for index, names in enumerate(top if options.header is not False else ()):
+        if rows.widths[index] > rows.widths[:index].max(initial=0) or source.options.structure:
+            if found := structure_by_name(names, source, ends := headers.find_ends(names)):
+                table = _below_header(rows, index, head)
+                return table, found._replace(place=found.place + len(table.names) - len(names))
+            if ends and headers.are_clear([names[end] for end in ends]):
+                return None
+    sample = rows[:: len(rows) // _TITLE_ROWS + 1]
+    if not (found := structure_by_content(list(map(sample.row, range(len(sample)))), source)):
+        return None
+    first = int((rows.widths > found.place).argmax())
+    is_header = options.header
+    if is_header is None:
+        first = next((i for i, row in enumerate(top) if len(row) >= len(top[-1])), first)
+        is_header = not found.may_spell("".join(rows.row(first)[found.place :][:1]))
+    if is_header:
+        return _below_header(rows, first, head, may_be_numbers=False), found
+    _note_title(rows, first)
+    return _table(rows[first:], [f"column{n + 1}" for n in range(rows.widths.max())], head), found
 
 
 def node_table(rows: Rows, head: FirstLines | None) -> Table:
@@ -152,7 +189,9 @@ def node_table(rows: Rows, head: FirstLines | None) -> Table:
     return _below_header(rows, header, head) if len(rows) else Table.of(rows, [])
 
 
-def _below_header(rows: Rows, header: int, head: FirstLines | None) -> Table:
+def _below_header(
+    rows: Rows, header: int, head: FirstLines | None, may_be_numbers: bool = True
+) -> Table:
     _note_title(rows, header)
     names, source, line = rows.row(header), rows.source, rows.lines[header]
     if head is not None and starts_a_line(source.text, "#%"):
@@ -164,7 +203,7 @@ def _below_header(rows: Rows, header: int, head: FirstLines | None) -> Table:
         )
         rows = read_rows(source, head.separator, head.start, f"(?!{is_row})(?:{COMMENT})")
     rows = rows[int(rows.lines.searchsorted(line, "right")) :]
-    if names == list(map(str, range(len(names)))):
+    if may_be_numbers and names == list(map(str, range(len(names)))):
         return _table(rows, None, head)  # pandas numbers columns that have no names.
     return _table(rows, [""] * _has_row_names(rows, names) + names, head)
 
@@ -274,6 +313,9 @@ def _named_header(
             return index
         alike = [above for above in sample[:index] if len(above) == len(row)]
         ends = headers.find_ends(row) or (None if alike else _twins(row, sample[index + 1 :]))
+        waits = None if asked or alike or len(row) < 2 else headers.find_dependencies(row)
+        if waits is not None and all(rows_with[cell] == 1 for cell in filter(None, row)):
+            return index
         if asked or not ends:
             continue
         # 'start, end' may be an edge: then other rows name its nodes, or edges come before it.
@@ -294,6 +336,8 @@ def _twins(row: list[str], below: list[list[str]]) -> tuple[int, int] | None:
     """'Gene1, Gene2' is a header. 'n1, n2' and 'BRCA1, BRCA2' are edges among others like them."""
     if not below or not (ends := headers.find_twins(row)):
         return None
+    if any(map(headers.describes_graphs, row)) and len(row) > 2:
+        return ends
     numbered = [cell for later in below for cell in later[:2] if re.search(r"[^\W\d]\W?\d", cell)]
     word = headers.squeezed(row[ends[0]])[:-1]
     is_alike = any(headers.squeezed(cell).startswith(word) for cell in numbered)
@@ -321,8 +365,11 @@ def _looks_like_header(rows: Rows, sample: list[list[str]], head: FirstLines | N
     if not is_known and (
         (all(map(_is_number, first[:2])) and not may_be_pandas) or _recurs(first[:2], rows)
     ):
-        if may_be_pandas and not _recurs(first[:1], rows):
-            rows.source.note("The row 0,1 is read as an edge; data.header=true makes it a header.")
+        if is_numbering and not is_spaced:
+            rows.source.note(
+                f"The row {','.join(first)} is read as an edge. If it numbers the columns, as "
+                "pandas does, give -o data.header=true."
+            )
         return False
     uses = Counter(cell for row in below for cell in row[:2])
     stands_apart = not any(all(uses[cell] == 1 for cell in row[:2]) for row in below)

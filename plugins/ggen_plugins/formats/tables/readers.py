@@ -13,7 +13,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ggen.data import Direction, Draft, Source, is_member, rows_as_graphs, transposed
+from ggen.data import (
+    Direction,
+    Draft,
+    Source,
+    StructureColumn,
+    is_member,
+    structure_by_content,
+    structure_by_name,
+    transposed,
+)
 from ggen.graphs import Graphs
 from ggen.support import listed, quoted
 from ggen_plugins.formats.listings import counted, konect, named
@@ -26,6 +35,7 @@ from ggen_plugins.formats.tables.binary import parquet_parts, parquet_table, wor
 from ggen_plugins.formats.tables.cells import SPACE, Rows, Table, read_rows
 from ggen_plugins.formats.tables.edges import column_values, edge_draft
 from ggen_plugins.formats.tables.matrix import find_matrix
+from ggen_plugins.formats.tables.tasks import task_draft
 
 # As SNAP's files and ggen's own begin.
 _STATED_DIRECTION = re.compile(r"(?:(directed graph|asym)|undirected graph|sym)\b", re.IGNORECASE)
@@ -44,8 +54,8 @@ def read(source: Source, options: TableOptions) -> Draft | Graphs:
     if head.lines and _NETWORKX_LINE.fullmatch(head.lines[0]) and not options.header:
         return _networkx_draft(source, head, options, nodes, direction)
     rows = read_rows(source, head.separator, head.start)
-    if (table := layout.structure_table(rows, head, options)) is not None:
-        return _graph_of_each_row(table)
+    if structures := layout.structure_table(rows, head, options):
+        return _graph_of_each_row(*structures)
     if options == TableOptions() and (draft := konect.find(rows, head) or counted.find(rows)):
         return draft
     if not options.layout:
@@ -61,8 +71,14 @@ def read_matrix(source: Source, options: TableOptions) -> Draft | Graphs:
 
 def read_parquet(source: Source, options: TableOptions) -> Draft | Graphs:
     table = parquet_parts(source) if source.path.is_dir() else parquet_table(source)
-    if layout.names_structures(table.names, source, options):
-        return _graph_of_each_row(table)
+    if layout.may_hold_structures(options):
+        found = structure_by_name(table.names, source, ends := headers.find_ends(table.names))
+        if not found and not ends:
+            sample = table[:: len(table) // _HEADER_ROWS + 1].columns
+            rows = zip(*(map(str, column.to_pylist()) for column in sample), strict=True)
+            found = structure_by_content(list(rows), source)
+        if found:
+            return _graph_of_each_row(table, found)
     return _exported_draft(table, options, _node_table(source, options))
 
 
@@ -81,8 +97,8 @@ def read_workbook(source: Source, options: WorkbookOptions) -> Draft | Graphs:
         source.lose(f"the sheets {listed(others)} (data.sheet names the one to read)")
     rows = sheets[chosen]
     rows = rows[rows.lines > options.skip_lines]
-    if (table := layout.structure_table(rows, None, options)) is not None:
-        return _graph_of_each_row(table)
+    if structures := layout.structure_table(rows, None, options):
+        return _graph_of_each_row(*structures)
     return _draft(rows, None, options, nodes)
 
 
@@ -102,13 +118,9 @@ def read_folder(source: Source, options: TableOptions) -> Iterator[Draft | Graph
             )
 
 
-def _graph_of_each_row(table: Table) -> Graphs:
-    named = [name for name in table.names if name]
-    if len(set(named)) < len(named):
-        raise table.source.error("two columns have the same name")
-    values = (column_values(table, cells) for cells in table.columns)
-    columns = dict(zip(table.names, values, strict=True))
-    return rows_as_graphs(columns, table.source, table.lines.tolist())
+def _graph_of_each_row(table: Table, column: StructureColumn) -> Graphs:
+    values = [column_values(table, cells) for cells in table.columns]
+    return column.graphs(table.names, values, table.source, table.lines.tolist())
 
 
 def _draft(
@@ -139,7 +151,9 @@ def _exported_draft(
     nodes: Table | None,
     direction: Direction = Direction.UNSTATED,
 ) -> Draft:
-    """Neo4j and Cytoscape export tables that must be taken apart first."""
+    """Lists of tasks, and what Neo4j and Cytoscape export, must be taken apart first."""
+    if nodes is None and table.has_header and (draft := task_draft(table, options)):
+        return draft
     names = table.names
     folded = [name.lower() for name in names]
     if nodes is None and {"_id", "_start", "_end"} <= set(folded):
@@ -205,7 +219,7 @@ def _edge_sheet(sheets: dict[str, Rows], source: Source, options: WorkbookOption
             name
             for name, rows in sheets.items()
             if any(
-                headers.find_ends(row) or layout.names_structures(row, source, options)
+                headers.find_ends(row) or structure_by_name(row, source)
                 for row in map(rows.row, range(min(len(rows), _HEADER_ROWS)))
             )
         ] or [name for name in sheets if re.search("edge|link", name.lower())]
