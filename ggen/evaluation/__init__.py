@@ -1,6 +1,7 @@
 """Comparing generated graphs with real ones, and what metric plugins build on."""
 
 from ggen.evaluation.descriptions import Description, Silhouette, pooled
+from ggen.evaluation.evidence import MOST_JUDGED, SURE_Z, Finding, Quantity
 from ggen.evaluation.mmd import Space
 from ggen.evaluation.results import (
     Evaluation,
@@ -11,17 +12,22 @@ from ggen.evaluation.results import (
     score_table,
     wilson_interval,
 )
-from ggen.evaluation.scorer import ENOUGH_GRAPHS, MOST_GRAPHS, Scorer, evaluate
+from ggen.evaluation.scorer import MOST_GRAPHS, Scorer, evaluate
 from ggen.evaluation.selection import descriptor_names, find_check, metric_names
+from ggen.evaluation.shares import ENOUGH_GRAPHS
 from ggen.evaluation.trial import Trial
 from ggen.graphs.algorithms.isomorphism import Twins
 
 __all__ = [
     "ENOUGH_GRAPHS",
     "MOST_GRAPHS",
+    "MOST_JUDGED",
+    "SURE_Z",
     "Description",
     "Evaluation",
+    "Finding",
     "LeftOut",
+    "Quantity",
     "Score",
     "Scorer",
     "Silhouette",

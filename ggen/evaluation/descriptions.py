@@ -73,6 +73,11 @@ class Description:
     def noting(self, **settings: Any) -> Description:
         return replace(self, settings={**self.settings, **settings})
 
+    def most_varied(self, count: int) -> list[tuple[Any, Floats]]:
+        """So many columns, each with its values."""
+        chosen = np.argsort(-self.values.std(axis=0).round(9), kind="stable")[:count]
+        return list(zip(self.columns[chosen].tolist(), self.values.T[chosen], strict=True))
+
     def outline(self) -> Silhouette:
         values, columns = self.values, self.columns
         is_distribution = bool(np.allclose(values.sum(axis=1), 1))

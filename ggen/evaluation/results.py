@@ -17,6 +17,7 @@ from ggen._support.text import figure, print_text, printable
 from ggen.arrays import Bools
 from ggen.errors import GgenError, unknown
 from ggen.evaluation.descriptions import Description, Silhouette
+from ggen.evaluation.evidence import Finding
 
 Z_95 = 1.959963984540054
 
@@ -65,6 +66,8 @@ class Score:
     """For a score drawn from several descriptors, the one that decided it."""
     differs: bool = False
     """Whether the verdict found that this row tells the samples from real graphs."""
+    finding: Finding | None = None
+    """For the verdict, from a score that tests by itself whether the samples differ."""
 
     @classmethod
     def share(cls, generated: Bools, reference: Bools | None, **settings: Any) -> Score:
@@ -191,6 +194,10 @@ class Evaluation:
         """Everything but the descriptions, as strict JSON holds it."""
         stored = {name: value for name, value in vars(self).items() if name != "descriptions"}
         verdict = dict(vars(stored.pop("verdict")))
+        stored["metrics"] = {
+            name: {key: value for key, value in vars(score).items() if key != "finding"}
+            for name, score in self.metrics.items()
+        }
         stored = {"verdict": verdict, "basis": verdict.pop("basis"), **stored}
         return msgspec.json.decode(msgspec.json.encode(stored), type=dict[str, Any])
 

@@ -20,14 +20,15 @@ from ggen.evaluation.figures import side_by_side
 from ggen.evaluation.mmd import serial_blas
 from ggen.evaluation.results import PLAIN_MEASURES, Evaluation, LeftOut, Score
 from ggen.evaluation.selection import Metric, Selection, metric_names
+from ggen.evaluation.shares import ENOUGH_GRAPHS
 from ggen.evaluation.trial import Trial
+from ggen.evaluation.verdict import judge
 from ggen.facts import DIRECTED, meaning
 from ggen.graphs import Graphs, Splits
 from ggen.graphs.algorithms.isomorphism import undecided_message
 from ggen.options import by_stage
 from ggen.specs import CheckSpec, MetricSpec
 
-ENOUGH_GRAPHS = 100
 MOST_GRAPHS = 10_000
 """Of each set, for the figures whose cost grows with the square of their number."""
 _PADDING_EXCESS = 10
@@ -76,7 +77,8 @@ class Scorer:
     def protocol(self) -> str:
         return self._selection.protocol.name
 
-    def score(self, generated: Any) -> Evaluation:
+    def score(self, generated: Any, *, sizes_asked: bool = False) -> Evaluation:
+        """With `sizes_asked`, the verdict does not hold their sizes against the samples."""
         trial = Trial(
             self.reference,
             self._comparable(generated, "generated"),
@@ -106,10 +108,11 @@ class Scorer:
                     self._say(name, f"Left out {name}: {reason}.")
                     continue
                 scores[name] = replace(score, settings={**metric.own_options, **score.settings})
+            verdict, scores = judge(trial, scores, descriptions, sizes_asked)
         counts = {role: len(each) for role, each in trial.sets.items()}
         warnings = tuple(map(spelt_for_caller, _warnings(trial, scores)))
         return Evaluation(
-            self.protocol, scores, counts, self.seed, left_out, warnings, descriptions
+            self.protocol, scores, counts, self.seed, left_out, warnings, descriptions, verdict
         )
 
     def _described(self, trial: Trial, metric: Metric) -> dict[str, Description]:

@@ -95,8 +95,8 @@ class Selection:
             for row in self.protocol.rows
             if not row.opt_in and self.meets({*row.when, *_find(row.metric).needs} - given)
         ]
-        adding = not asked or any(name.startswith("+") for name in asked)
-        names = dict.fromkeys(self.defaults + self.named if adding else self.named)
+        self.is_named_only = bool(asked) and not any(name.startswith("+") for name in asked)
+        names = dict.fromkeys(self.named if self.is_named_only else self.defaults + self.named)
         self.metrics = [self[name] for name in names]
         for name, values in self._options.items():
             if values and name not in self:

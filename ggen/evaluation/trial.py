@@ -10,7 +10,7 @@ import numpy as np
 
 from ggen import facts
 from ggen._support.seeds import stream
-from ggen.arrays import Bools, Ints
+from ggen.arrays import Bools, Ints, pair_at
 from ggen.data.domains import built, domain_of
 from ggen.errors import GgenError
 from ggen.evaluation.descriptions import Description, pooled
@@ -26,6 +26,9 @@ from ggen.specs.metrics import LearntCheck
 Result = TypeVar("Result")
 
 _LABEL_KINDS = (facts.NODE_LABELS, facts.EDGE_LABELS)
+_GLANCE, _RANDOM_GRAPHS, _RANDOM_ITEMS = 16, 64, 50_000
+_BY_CHANCE = 0.9
+"""A check that so many random graphs pass says next to nothing."""
 _MEDIANS = 10
 """At one median the kernel saturates, and a very bad generator scores no worse than a bad one."""
 
@@ -49,22 +52,56 @@ class Trial:
         sets = {"reference": self.reference, "generated": self.generated}
         return sets if self.train is None else {**sets, "train": self.train}
 
-    def subsample(self, graphs: Graphs) -> Graphs:
-        """At most `most_graphs` of a set, at random, and the same ones at every call."""
-        if len(graphs) <= self.most_graphs:
+    @property
+    def is_one_network(self) -> bool:
+        return len(self.reference) == 1 and len(self.train or ()) <= 1
+
+    def subsample(self, graphs: Graphs, most: int | None = None) -> Graphs:
+        """At most `most`, or else `most_graphs`, at random, and the same ones at every call."""
+        if len(graphs) <= (count := most or self.most_graphs):
             return graphs
 
         def draw() -> Graphs:
             rng = stream(self.seed, "subsample")
-            return graphs.take(np.sort(rng.choice(len(graphs), self.most_graphs, replace=False)))
+            return graphs.take(np.sort(rng.choice(len(graphs), count, replace=False)))
 
-        return self._once(graphs, "subsample", draw)
+        return self._once(graphs, ("subsample", count), draw)
 
     def passes(self, check: str, graphs: Graphs) -> Bools:
         """Which graphs pass the check of this name."""
         if learnt := self.learnt(check):
             return self._once(graphs, ("passes", check), lambda: learnt(graphs))
         return self.description(self.selection[check], graphs).values[:, 0].astype(np.bool_)
+
+    def passes_all(self, checks: Iterable[str], graphs: Graphs) -> Bools:
+        passed = np.ones(len(graphs), np.bool_)
+        for check in checks:
+            passed &= self.passes(check, graphs)
+        return passed
+
+    def may_apply(self, check: str) -> bool:
+        """A quick look: whether it has learnt something, or else a few real graphs pass it."""
+        if find_check(check).learn:
+            return self.learnt(check) is not None
+        return bool(self.passes(check, self.subsample(self.reference, _GLANCE)).all())
+
+    def always_holds(self, check: str) -> bool:
+        """For the subsamples of the reference and of the training graphs."""
+        real = (self.subsample(each) for each in (self.reference, self.train) if each is not None)
+        return self.may_apply(check) and all(self.passes(check, each).all() for each in real)
+
+    def defines(self, check: str) -> bool:
+        """Whether the check says what a valid graph is: it has learnt something, or all real graphs
+        pass it, and not by chance."""
+        if (spec := find_check(check)).learn:
+            return self.may_apply(check)
+        if (holds := self.always_holds(check)) and spec.may_be_chance:
+            noise = self._once(self.reference, "noise", lambda: _noise(self.reference, self.seed))
+            share = float(self.passes(check, noise).mean())
+            return (
+                share < _BY_CHANCE and share ** (len(self.reference) + len(self.train or ())) < 0.05
+            )
+        return holds
 
     def learnt(self, check: str) -> LearntCheck | None:
         """The check as fitted to the training graphs, or else the reference, if it finds any."""
@@ -162,19 +199,21 @@ class Trial:
         known_floor = self._once(self.reference, ("floor", name), floor)
         return Score(value, interval, known_floor, settings, "mmd2", p_value)
 
+    def twin_classes(self, graphs: Graphs) -> tuple[Ints, Ints]:
+        """Equal numbers for proven twins, and for possible ones, in order of first appearance."""
+
+        def find() -> tuple[Ints, Ints]:
+            if self.domain:
+                return (classes := self.domain.twin_classes(graphs)), classes
+            return find_isomorphism(self._with_common_labels(graphs))
+
+        return self._once(graphs, ("twins", self.common_labels), find)
+
     def repeats(self, graphs: Graphs) -> Twins:
         """Which graphs are isomorphic to an earlier one of them."""
-
-        def find() -> Twins:
-            if self.domain:
-                numberings: Iterable[Ints] = [self.domain.twin_classes(graphs)] * 2
-            else:
-                numberings = find_isomorphism(self._with_common_labels(graphs))
-            # Classes are numbered as they first appear, so a new one raises the greatest so far.
-            steps = (np.diff(np.maximum.accumulate(each), prepend=-1) for each in numberings)
-            return Twins(*(np.equal(each, 0) for each in steps))
-
-        return self._once(graphs, ("repeats", self.common_labels), find)
+        # A new class raises the greatest number so far.
+        greatest = map(np.maximum.accumulate, self.twin_classes(graphs))
+        return Twins(*(np.equal(np.diff(each, prepend=-1), 0) for each in greatest))
 
     def copies(self, graphs: Graphs) -> Twins:
         """Which are isomorphic to any training graph or, without those, any reference graph."""
@@ -218,6 +257,20 @@ class Trial:
         if key not in known:
             known[key] = measure()
         return cast("Result", known[key])
+
+
+def _noise(real: Graphs, seed: int) -> Graphs:
+    """Graphs with as many nodes and edges as real ones, but wired at random."""
+    rng = stream(seed, "noise")
+    real = real.subsample(_RANDOM_ITEMS, real.node_count + len(real.indices) + 1, rng)
+    rounds = np.clip(_RANDOM_ITEMS // (1 + real.node_count + len(real.indices)), 1, _RANDOM_GRAPHS)
+    real = real.take(np.tile(np.arange(len(real)), rounds)[:_RANDOM_GRAPHS])
+    ways = 1 + real.directed
+    counts = zip(real.sizes * (real.sizes - 1) // 2 * ways, real.edge_counts, strict=True)
+    drawn = np.concatenate([rng.choice(pairs, edges, replace=False) for pairs, edges in counts])
+    ends = np.array(pair_at(drawn // ways)) + real.node_ptr[real.graph_of("edge")]
+    tails, heads = np.where(drawn % ways, ends, ends[::-1])
+    return Graphs.from_edges(real.sizes, tails, heads, directed=real.directed)
 
 
 def _has(graphs: Graphs, kind: str) -> bool:

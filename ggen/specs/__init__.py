@@ -14,6 +14,9 @@ from ggen.specs.generation import (
     TrainingOptions,
 )
 from ggen.specs.metrics import (
+    CHECKS,
+    COPIES,
+    REPEATS,
     TRAINING_GRAPHS,
     CheckSpec,
     MetricOptions,
@@ -24,6 +27,9 @@ from ggen.specs.metrics import (
 )
 
 __all__ = [
+    "CHECKS",
+    "COPIES",
+    "REPEATS",
     "TRAINING_GRAPHS",
     "BaselineSpec",
     "CheckSpec",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, cast
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from ggen.arrays import Bools
-    from ggen.evaluation import Description, Score, Trial
+    from ggen.evaluation import Description, Quantity, Score, Trial
     from ggen.graphs import Graphs
 
 Distance: TypeAlias = Literal["emd", "tv", "l1", "euclidean"]
@@ -24,6 +24,8 @@ Estimator: TypeAlias = Literal["unbiased", "biased"]
 
 TRAINING_GRAPHS = "training-graphs"
 """For `ProtocolRow.when`: the graphs that the generator learned from are known."""
+CHECKS, COPIES, REPEATS = "(checks)", "(copies)", "(repeats)"
+"""For `ScoreSpec.follows`: samples fail a check, repeat training graphs, or repeat each other."""
 
 
 class MetricOptions(Options, frozen=True):
@@ -56,10 +58,16 @@ class MetricSpec(Spec[OptionsT]):
     """A telling distance. It is the bandwidth where all reference graphs are described alike."""
     relative: bool = False
     """Its function also gets the reference graphs, to take its scale from."""
+    quantities: Callable[[Description, Iterable[Graphs]], Iterable[Quantity]] | None = None
+    """What the verdict tests and names, given the rows of all sets and the sets themselves. By
+    default, the columns under the metric's name."""
 
 
 class LearntCheck(Protocol):
     def __call__(self, graphs: Graphs, /) -> Bools: ...
+
+    def breaches(self, graphs: Graphs, /) -> Mapping[str, Bools]:
+        """For each rule, as a sentence, the graphs that break it."""
 
     def fault(self, graphs: Graphs, /) -> str:
         """A sentence on what is most often wrong with these graphs, of which some fail."""
@@ -71,11 +79,16 @@ class CheckSpec(Spec[OptionsT]):
 
     kind = "metric"
     build: Callable[[OptionsT], Callable[[Graphs], Bools]]
+    predicate: str = ""
+    """What a passing graph is, for sentences: 'bipartite', 'a tree'."""
     hereditary: bool = False
     """Every connected part of a passing graph passes too, so a sampler can enforce it link by
     link. A check that only connected graphs pass says so in `gives`."""
     automatic: bool = False
     """`--require auto` asks for it whenever all training graphs pass it."""
+    may_be_chance: bool = False
+    """Real graphs may pass only because they are small or sparse. It then joins `validity` only
+    where random graphs with as many nodes and edges do not pass as well."""
     learn: Callable[[Graphs], Any] | None = None
     """For a check that is fitted: gives what it finds in the training graphs as plain data, which
     a run stores, or None. Where it finds something, it joins `validity` and `--require auto`."""
@@ -94,6 +107,9 @@ class ScoreSpec(Spec[OptionsT]):
 
     kind = "metric"
     build: Callable[[OptionsT], Callable[[Trial], Score]]
+    follows: tuple[str, ...] = ()
+    """Metrics, or `CHECKS`, `COPIES` or `REPEATS`. Where the verdict has a reason about one of
+    them, this row is marked too if it is off its floor."""
 
 
 AnyMetric: TypeAlias = MetricSpec[Any] | CheckSpec[Any] | ScoreSpec[Any]

@@ -3,6 +3,7 @@
 import filecmp
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -101,10 +102,11 @@ def run(
         samples, tally = model.sampler(sampling, setup.seed).gathered()
         if directory:
             _store(samples, directory.samples, force)
-        evaluation, baselines, tallies = scorer.score(samples), {}, {}
+        score = partial(scorer.score, sizes_asked=sampling.nodes is not None)
+        evaluation, baselines, tallies = score(samples), {}, {}
         for name, graphs, tallies[name] in _baseline_samples(setup, train, sampling):
             with quietly():
-                baselines[name] = scorer.score(graphs)
+                baselines[name] = score(graphs)
         result = Run(model, samples, tally, evaluation, baselines, tallies, train, test)
         if directory:
             write_json(directory.metrics, result.to_dict())

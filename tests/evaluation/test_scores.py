@@ -113,8 +113,7 @@ def test_shares_and_their_conjunction():
         "acyclic",
         "tree",
         "bipartite",
-        "planar",
-    ]
+    ], "so few edges are planar by chance"
     assert [result[name].value for name in ("validity", "uniqueness", "novelty")] == [0.75] * 3
     assert result["valid-unique-novel"].value == 0.25
     assert result["novelty"].interval == pytest.approx((0.3006, 0.9544), abs=1e-4)

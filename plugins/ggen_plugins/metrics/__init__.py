@@ -4,7 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, TypeVar
 
-from ggen import CheckSpec, MetricOptions, MetricSpec, Options, ScoreSpec, Spec, hookimpl
+from ggen import (
+    CHECKS,
+    COPIES,
+    REPEATS,
+    CheckSpec,
+    MetricOptions,
+    MetricSpec,
+    Options,
+    ScoreSpec,
+    Spec,
+    hookimpl,
+)
 from ggen.facts import (
     CLASSES,
     COLUMNS,
@@ -127,7 +138,12 @@ def _column_metrics() -> Iterator[Spec[Any]]:
         "critical-path", "Greatest sum of a column along a path.", needs=(DIRECTED, PATH_NUMBERS)
     )
     score = partial(_spec, ScoreSpec, "columns", needs=(COLUMNS,))
-    yield score("column-distributions", "Worst Kolmogorov-Smirnov distance of a column, by label.")
+    yield score(
+        "column-distributions",
+        "Worst Kolmogorov-Smirnov distance of a column, by label.",
+        follows=("columns",),
+    )
+    score = partial(score, follows=("columns", "column-relations"))
     yield score("column-dependence", "Worst error of a rank correlation between columns.")
     yield score("edge-dependence", "Worst error of a rank correlation along edges.")
     yield score("graph-dependence", "Worst error of a rank correlation within graphs.")
@@ -139,27 +155,40 @@ def _checks() -> Iterator[Spec[Any]]:
         "connected", "Check: (weakly) connected.", gives=(CONNECTED,), automatic=True, priority=1
     )
     yield check("acyclic", "Check: no directed cycle or, if undirected, a forest.", hereditary=True)
-    yield check("tree", "Check: a tree.", gives=(CONNECTED,), hereditary=True)
+    yield check("tree", "Check: a tree.", predicate="a tree", gives=(CONNECTED,), hereditary=True)
     yield check(
         "lobster",
         "Check: a tree with every node within two steps of one path.",
+        predicate="a lobster",
         gives=(CONNECTED,),
         hereditary=True,
     )
     yield check("bipartite", "Check: no cycle of odd length.", hereditary=True, automatic=True)
     yield check("planar", "Check: planar.", hereditary=True)
-    yield check("grid", "Check: a whole two-dimensional grid.", gives=(CONNECTED,))
+    yield check(
+        "grid", "Check: a whole two-dimensional grid.", predicate="a grid", gives=(CONNECTED,)
+    )
 
 
 def _scores() -> Iterator[Spec[Any]]:
     share = partial(_spec, ScoreSpec, "validity")
     yield share(
-        "validity", "Share that passes the real graphs' checks.", options=own.ValidityOptions
+        "validity",
+        "Share that passes the real graphs' checks.",
+        options=own.ValidityOptions,
+        follows=(CHECKS,),
     )
     twins = partial(share, options=own.TwinOptions)
-    yield twins("uniqueness", "Share that is not isomorphic to an earlier sample.")
-    yield twins("novelty", "Share that is not isomorphic to a training graph.")
-    yield share("valid-unique-novel", "Share that is all three.", options=own.ValidityOptions)
+    yield twins(
+        "uniqueness", "Share that is not isomorphic to an earlier sample.", follows=(REPEATS,)
+    )
+    yield twins("novelty", "Share that is not isomorphic to a training graph.", follows=(COPIES,))
+    yield share(
+        "valid-unique-novel",
+        "Share that is all three.",
+        options=own.ValidityOptions,
+        follows=(CHECKS, COPIES, REPEATS),
+    )
     yield _spec(
         ScoreSpec,
         "detection",
@@ -178,4 +207,11 @@ def _spec(kind: type[SpecT], module: str, name: str, summary: str, **fields: Any
         plain = type(options) in (Options, MetricOptions)
         return function if plain else partial(function, options=options)
 
+    def quantities(*arguments: Any) -> Any:
+        return imported(__name__, "quantities.quantities_of")(name, *arguments)
+
+    if kind is MetricSpec:
+        fields.setdefault("quantities", quantities)
+    if kind is CheckSpec:
+        fields = {"predicate": name, "may_be_chance": not fields.get("automatic"), **fields}
     return kind(name=name, summary=summary, build=build, **fields)

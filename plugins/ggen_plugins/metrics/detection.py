@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ggen.arrays import Bools, Floats, Ints
-from ggen.evaluation import LeftOut, Score, Space, Trial, wilson_interval
+from ggen.evaluation import SURE_Z, Finding, LeftOut, Score, Space, Trial, wilson_interval
 from ggen.graphs import Graphs
 from ggen.support import in_parallel, stream
 from ggen_plugins.metrics.options import DetectionOptions
@@ -19,18 +19,20 @@ _MOST_CLASSES = 64
 _ROUNDING = 1e-9
 
 
-class _Verdict(NamedTuple):
+class _Outcome(NamedTuple):
     value: float
     interval: tuple[float, float]
     descriptor: str
+    z: float
+    """How many standard errors the accuracy is above guessing."""
 
 
 def detection(trial: Trial, options: DetectionOptions) -> Score:
     """Twice the held-out balanced accuracy less one: a lower bound on the total variation."""
-    verdict = _verdict(trial, trial.generated, options)
-    if verdict is None:
+    outcome = _outcome(trial, trial.generated, options)
+    if outcome is None:
         raise LeftOut(f"it needs a descriptor and {_FOLDS} or more graphs on each side")
-    floor = None if trial.train is None else _verdict(trial, trial.train, options)
+    floor = None if trial.train is None else _outcome(trial, trial.train, options)
     settings = {
         "classifier": "ridge regression on each descriptor, chosen without the held-out graphs",
         "folds": _FOLDS,
@@ -38,12 +40,24 @@ def detection(trial: Trial, options: DetectionOptions) -> Score:
         "meaning": "Detection runs from 0 (a classifier cannot tell them from real graphs) to 1.",
     }
     # A descriptor has given nothing away while chance explains the score.
-    descriptor = verdict.descriptor if verdict.interval[0] > 0 else None
+    descriptor = outcome.descriptor if outcome.interval[0] > 0 else None
     floor_value = floor.value if floor else None
-    return Score(verdict.value, verdict.interval, floor_value, settings, descriptor=descriptor)
+    sentence = (
+        f"A classifier that looks at '{descriptor}' sorts {(1 + outcome.value) / 2:.0%} of the "
+        "graphs rightly into real and generated; guessing gets 50%."
+    )
+    finding = Finding(sentence, outcome.value / 10) if outcome.z > SURE_Z else None
+    return Score(
+        outcome.value,
+        outcome.interval,
+        floor_value,
+        settings,
+        descriptor=descriptor,
+        finding=finding,
+    )
 
 
-def _verdict(trial: Trial, graphs: Graphs, options: DetectionOptions) -> _Verdict | None:
+def _outcome(trial: Trial, graphs: Graphs, options: DetectionOptions) -> _Outcome | None:
     rng = stream(trial.seed, "detection")
     sizes = [len(trial.subsample(side)) for side in (trial.reference, graphs)]
     if min(sizes) < _FOLDS:
@@ -68,9 +82,12 @@ def _verdict(trial: Trial, graphs: Graphs, options: DetectionOptions) -> _Verdic
     chosen = hits[merits.argmax(axis=0)[folds], np.arange(len(rows))]
     accuracy = float(chosen[is_real].mean() + chosen[~is_real].mean()) / 2
     # Each pair of folds trains on one another, which doubles the variance: count half the graphs.
-    low, high = wilson_interval(accuracy, 2 / (1 / len(real) + 1 / len(other)))
+    count = 2 / (1 / len(real) + 1 / len(other))
+    low, high = wilson_interval(accuracy, count)
     value, low, high = (max(2 * share - 1, 0.0) for share in (accuracy, low, high))
-    return _Verdict(value, (low, high), list(rivals)[merits.sum(axis=1).argmax()])
+    return _Outcome(
+        value, (low, high), list(rivals)[merits.sum(axis=1).argmax()], value * count**0.5
+    )
 
 
 def _features(space: Space, rows: Ints, landmarks: Ints) -> Floats:

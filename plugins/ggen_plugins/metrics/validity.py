@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ggen.arrays import Bools, offsets, ranges
-from ggen.evaluation import LeftOut, Score, Trial, Twins, find_check, wilson_interval
+from ggen.evaluation import LeftOut, Score, Trial, Twins, wilson_interval
 from ggen.graphs import Graphs
 from ggen.graphs.algorithms import is_acyclic, is_bipartite, is_connected, isomorphism_classes
 from ggen.support import warn
@@ -82,7 +82,7 @@ def is_grid(graphs: Graphs) -> Bools:
 
 def validity(trial: Trial, options: ValidityOptions) -> Score:
     checks, sides = _checks(trial, options), (trial.generated, trial.subsample(trial.reference))
-    valid, real = (_valid(trial, checks, side) for side in sides)
+    valid, real = (trial.passes_all(checks, side) for side in sides)
     return Score.share(valid, real, **_about_checks(checks), **trial.faults(checks))
 
 
@@ -100,7 +100,7 @@ def _among(
     trial: Trial, twins: Callable[[Graphs], Twins], options: TwinOptions
 ) -> tuple[Callable[[Graphs], Twins], dict[str, Any]]:
     def of_valid(graphs: Graphs) -> Twins:
-        if not (valid := _valid(trial, _checks(trial, ValidityOptions()), graphs)).any():
+        if not (valid := trial.passes_all(_checks(trial, ValidityOptions()), graphs)).any():
             raise LeftOut("there are no valid graphs")
         return Twins(*(each[valid] for each in twins(graphs)))
 
@@ -113,7 +113,7 @@ def valid_unique_novel(trial: Trial, options: ValidityOptions) -> Score:
     checks = _checks(trial, options)
 
     def failures(graphs: Graphs) -> Twins:
-        invalid = ~_valid(trial, checks, graphs)
+        invalid = ~trial.passes_all(checks, graphs)
         pairs = zip(trial.repeats(graphs), trial.copies(graphs), strict=True)
         return Twins(*(invalid | repeats | copies for repeats, copies in pairs))
 
@@ -121,27 +121,12 @@ def valid_unique_novel(trial: Trial, options: ValidityOptions) -> Score:
 
 
 def _checks(trial: Trial, options: ValidityOptions) -> list[str]:
-    """Those that the user lists for either metric. Or else all that every real graph passes, and
-    those that have learnt something, which a rare real graph may fail."""
+    """Those that the user lists for either metric. Or else those that define the real graphs."""
     given = [options, *(metric.options for metric in trial.selection.metrics)]
     for each in given:
         if isinstance(each, ValidityOptions) and each.checks is not None:
             return each.names
-    real = [trial.subsample(each) for each in (trial.reference, trial.train) if each is not None]
-
-    def applies(name: str) -> bool:
-        if find_check(name).learn:
-            return trial.learnt(name) is not None
-        return all(trial.passes(name, graphs).all() for graphs in real)
-
-    return list(filter(applies, trial.selection.checks))
-
-
-def _valid(trial: Trial, checks: list[str], graphs: Graphs) -> Bools:
-    valid = np.ones(len(graphs), np.bool_)
-    for name in checks:
-        valid &= trial.passes(name, graphs)
-    return valid
+    return list(filter(trial.defines, trial.selection.checks))
 
 
 def _about_checks(checks: list[str]) -> dict[str, Any]:

@@ -136,17 +136,27 @@ def ggen_metrics() -> Iterator[Spec[Any]]:
     yield check(
         name="molecule",
         summary="Check: RDKit sanitises it as it is, and it is in one piece.",
+        predicate="a valid molecule",
         gives=(facts.CONNECTED,),
         build=lambda _: _lazily("structures.is_molecule"),
     )
     yield check(
         name="valences",
         summary="Check: RDKit sanitises it as it is. A salt passes.",
+        predicate="valid in its valences",
         build=lambda _: _lazily("structures.is_sanitisable"),
     )
     for name, summary in _SCORES.items():
         build = partial(lambda name, _: _lazily(f"scores.{name}"), name)
-        yield ScoreSpec(name=name, summary=summary, extra=_EXTRA, needs=(MOLECULES,), build=build)
+        follows = ("fcd",) if name in ("nspdk", "snn", "scaffolds") else ()
+        yield ScoreSpec(
+            name=name,
+            summary=summary,
+            extra=_EXTRA,
+            needs=(MOLECULES,),
+            build=build,
+            follows=follows,
+        )
     among_valid = {"among": "valid"}
     yield ProtocolSpec(
         name=MOLECULES,

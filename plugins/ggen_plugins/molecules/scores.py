@@ -7,6 +7,7 @@ all of these figures depend on that number.
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from math import sqrt
@@ -21,7 +22,7 @@ from rdkit import Chem, DataStructs
 from rdkit.Chem import rdFingerprintGenerator, rdMolDescriptors
 
 from ggen.arrays import Floats
-from ggen.evaluation import LeftOut, Score, Trial
+from ggen.evaluation import MOST_JUDGED, Finding, LeftOut, Score, Trial
 from ggen.graphs import Graphs, once_for_each_batch
 from ggen.support import cache_folder, counted, stream
 from ggen_plugins.molecules import STEREO
@@ -35,6 +36,8 @@ Measured = TypeVar("Measured")
 
 _REFERENCE_FOR_EACH_SAMPLE = 50
 """A finite set adds to the FCD in inverse proportion to its size, so more would change little."""
+_CHEMNET_Z = 4
+"""Above the usual bound, since the law of the distance is only approximate."""
 _FEWEST_CACHED = 5000
 _LEAST_SCAFFOLD_RINGS = 2
 
@@ -78,6 +81,7 @@ def _score(
     kind: Literal["distance", "mmd2", "score"],
     meaning: str = "",
     most: tuple[int, int] | None = None,
+    test: Callable[[Measured, Measured, Score], Finding | None] | None = None,
 ) -> Score:
     """`most` bounds the samples and the reference; by default, as the evaluation bounds any set."""
     most = most or (trial.most_graphs, trial.most_graphs)
@@ -94,7 +98,8 @@ def _score(
         with suppress(LeftOut):
             floor = compare(seen.measured(measure), target) if len(seen.graphs) > 1 else None
     settings: dict[str, Any] = {"molecules": counts, **({"meaning": meaning} if meaning else {})}
-    return Score(value, None, floor, settings, kind)
+    score = Score(value, None, floor, settings, kind)
+    return replace(score, finding=test and test(target, samples.measured(measure), score))
 
 
 def fcd(trial: Trial) -> Score:
@@ -106,7 +111,25 @@ def fcd(trial: Trial) -> Score:
         "fcd and nspdk are distances between the valid molecules and the reference. Both fall as "
         "the number of samples grows, so each floor is taken on as many training molecules."
     )
-    return _score(trial, _moments, frechet_distance, "distance", meaning, most)
+    return _score(trial, _moments, frechet_distance, "distance", meaning, most, _other_chemistry)
+
+
+def _other_chemistry(real: "Moments", samples: "Moments", score: Score) -> Finding | None:
+    """Whether the means of ChemNet's activations lie further apart than chance would put them."""
+    counts = np.array(list(score.settings["molecules"].values()))
+    spread = np.average([samples.covariance, real.covariance], axis=0, weights=counts - 1)
+    usual = np.trace(spread) * (1 / np.minimum(counts, MOST_JUDGED)).sum()
+    # By chance the squared distance is about `usual` times a mean of so many squared normals.
+    freedom = np.trace(spread) ** 2 / max(np.square(spread).sum(), 1e-12)
+    bound = (1 + _CHEMNET_Z * sqrt(2 / 9 / max(freedom, 1))) ** 3  # Wilson and Hilferty's.
+    if counts.min() < 10 or np.square(real.mean - samples.mean).sum() <= usual * bound + 1e-9:
+        return None
+    floor = "" if score.floor is None else f", and as many real ones {score.floor:.2f}"
+    return Finding(
+        "ChemNet, which predicts what molecules do in the body, sees other chemistry: "
+        f"the samples score an FCD of {score.value:.2f}{floor}.",
+        0.1,
+    )
 
 
 def _moments(valid: _Set) -> "Moments":
@@ -185,7 +208,7 @@ def _scaffold_counts(valid: _Set) -> Counter[str]:
     return Counter(Chem.MolToSmiles(GetScaffoldForMol(molecule)) for molecule in ringed)
 
 
-def _distribution(value: Callable[[Mol], float]) -> Callable[[Trial], Score]:
+def _distribution(name: str, value: Callable[[Mol], float]) -> Callable[[Trial], Score]:
     def measure(valid: _Set) -> Floats:
         return np.array([value(molecule) for molecule in valid.molecules])
 
@@ -197,7 +220,10 @@ def _distribution(value: Callable[[Mol], float]) -> Callable[[Trial], Score]:
         def distance(first: Floats, second: Floats) -> float:
             return float(wasserstein_distance(first, second))
 
-        return _score(trial, measure, distance, "distance", meaning)
+        def test(real: Floats, samples: Floats, _: Score) -> Finding | None:
+            return Finding.between(name, real, samples)
+
+        return _score(trial, measure, distance, "distance", meaning, test=test)
 
     return score
 
@@ -209,6 +235,6 @@ def _drug_likeness(molecule: Mol) -> float:
         return float(QED.qed(molecule))
 
 
-weight = _distribution(rdMolDescriptors._CalcMolWt)
-logp = _distribution(lambda molecule: rdMolDescriptors.CalcCrippenDescriptors(molecule)[0])
-qed = _distribution(_drug_likeness)
+weight = _distribution("molecular weight", rdMolDescriptors._CalcMolWt)
+logp = _distribution("logP", lambda molecule: rdMolDescriptors.CalcCrippenDescriptors(molecule)[0])
+qed = _distribution("drug-likeness (QED)", _drug_likeness)

@@ -222,6 +222,9 @@ class Rules:
             passed &= ~broken
         return passed
 
+    def breaches(self, graphs: Graphs) -> dict[str, Bools]:
+        return {str(rule): broken for rule, broken in self._breaches(graphs) if broken.any()}
+
     def fault(self, graphs: Graphs) -> str:
         rule, broken = max(self._breaches(graphs), key=lambda breach: breach[1].sum())
         among = f"{broken.sum():,} of {counted(len(graphs), 'graph')}"
@@ -236,7 +239,8 @@ class Rules:
         )
         if graphs.directed != self.directed or any(np.greater(self.labelled, has)):
             kind = "directed" if self.directed else "undirected"
-            yield f"Each graph is {kind}, and has labels.", np.ones(len(graphs), np.bool_)
+            lack = "has labels" if graphs.directed == self.directed else f"is {kind}"
+            yield f"Each graph {lack}.", np.ones(len(graphs), np.bool_)
             return
         names = ("node_labels", "edge_labels")
         census = Census(
