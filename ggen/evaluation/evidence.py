@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ggen._support.text import figure
-from ggen.arrays import Bools, Floats
+from ggen.arrays import Bools, Floats, Ints
 
 MOST_JUDGED = 1000
 """Graphs of each side. A difference too slight to show in so many is not worth a reason."""
@@ -87,7 +87,7 @@ class Contrast(NamedTuple):
         name, is_share, sides = self.quantity.name, self.quantity.is_share, self.sides
         if self.of_spread:
             ends = (np.quantile(side, [0.1, 0.9]) for side in sides)
-            ours, theirs = (" to ".join(_numbers(*each, is_share)) for each in ends)
+            ours, theirs = (" to ".join(_numbers(low, high, is_share)) for low, high in ends)
             sentence = f"{name}: most samples have {ours}, and most real graphs {theirs}."
             return Finding(sentence, self.weight, subject)
         levels = [side.mean() for side in sides]
@@ -143,7 +143,8 @@ def beyond_chance(found: Sequence[Contrast], rng: np.random.Generator) -> Bools:
     variances = is_real.var() * np.square(scores).sum(axis=1)
     # As in Bernstein's bound, the second term keeps a rare value from looking too unlikely.
     sizes = sums / np.sqrt(variances + np.abs(scores).max(axis=1) * sums / 3 + 1e-12)
-    return np.greater(sizes[0], 1.0001 * np.sort(sizes[1:].max(axis=1))[-_ALARMS])
+    beyond: Bools = sizes[0] > 1.0001 * np.sort(sizes[1:].max(axis=1))[-_ALARMS]  # A tie is not.
+    return beyond
 
 
 def chance_of_excess(ours: Bools, theirs: Bools) -> float:
@@ -151,7 +152,7 @@ def chance_of_excess(ours: Bools, theirs: Bools) -> float:
     count, total, hits = len(ours), len(ours) + len(theirs), int(ours.sum() + theirs.sum())
     log_factorials = np.append(0, np.log(np.arange(1, total + 1)).cumsum())
 
-    def ways(among: int, chosen: int | np.ndarray) -> Floats:
+    def ways(among: int, chosen: int | Ints) -> Any:
         return log_factorials[among] - log_factorials[chosen] - log_factorials[among - chosen]
 
     more = np.arange(ours.sum(), min(count, hits) + 1)

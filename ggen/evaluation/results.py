@@ -6,13 +6,12 @@ import shutil
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from html import escape
 from math import ceil, sqrt
 from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from ggen._support.tables import Row, TextTable, plain
+from ggen._support.tables import MARK, Row, TextTable, html, html_text, plain
 from ggen._support.text import figure, print_text, printable
 from ggen.arrays import Bools
 from ggen.errors import GgenError, unknown
@@ -41,7 +40,6 @@ _MEANINGS = {
     "unknown": "There are too few graphs to judge, and nothing is plainly wrong.",
 }
 _SHOWN_REASONS = 6
-_MARK = "*"
 
 Level: TypeAlias = Literal["close", "differs", "copies", "unknown"]
 _Cells: TypeAlias = dict[tuple[str, str], str]
@@ -118,9 +116,9 @@ class Verdict:
         return self.text()
 
     def _repr_html_(self) -> str:
-        reasons = "".join(f"<li>{_html(reason)}</li>" for reason in self.reasons)
+        reasons = "".join(f"<li>{html_text(reason)}</li>" for reason in self.reasons)
         opening = f"<p><strong>Verdict: {self.level}.</strong> {self.meaning}</p>"
-        return f"{opening}<ul>{reasons}</ul><p>{_html(self.basis)}</p>"
+        return f"{opening}<ul>{reasons}</ul><p>{html_text(self.basis)}</p>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -162,22 +160,14 @@ class Evaluation:
         return metric in self.metrics
 
     def __str__(self) -> str:
-        return _text({"generated": self}, width=80)
+        return as_text({"generated": self})
 
     def __repr__(self) -> str:
         sets = f"{self.graphs['generated']:,} generated, {self.graphs['reference']:,} reference"
         return f"<Evaluation: {self.verdict.level}; {sets}; protocol {self.protocol}>"
 
     def _repr_html_(self) -> str:
-        table = score_table({"generated": self})
-        lines = [("th", table.header)]
-        lines += [("th" if row.is_heading else "td", row.texts) for row in table.rows]
-        rows = "".join(
-            f"<tr>{''.join(f'<{tag}>{_html(text)}</{tag}>' for text in texts)}</tr>"
-            for tag, texts in lines
-        )
-        grid = f"<table><caption>{_html(table.title)}</caption>{rows}</table>"
-        return f"<div>{self.verdict._repr_html_()}{grid}<p>{_html(' '.join(table.notes))}</p></div>"
+        return as_html({"generated": self})
 
     def outlines(self, role: str) -> dict[str, Silhouette]:
         """By metric, for the "reference" or the "generated" graphs."""
@@ -204,16 +194,21 @@ class Evaluation:
 
 def print_table(evaluations: Mapping[str, Evaluation], width: int | None = None) -> None:
     """Print the first one's verdict, then a column for each. All share one reference."""
-    print_text(_text(evaluations, width or shutil.get_terminal_size().columns))
+    print_text(as_text(evaluations, width or shutil.get_terminal_size().columns))
 
 
-def _text(evaluations: Mapping[str, Evaluation], width: int) -> str:
+def as_text(evaluations: Mapping[str, Evaluation], width: int = 80) -> str:
+    """The first one's verdict, and the table of all."""
     table = score_table(evaluations, margins=len(evaluations) > 1)
     return f"{next(iter(evaluations.values())).verdict.text(width)}\n\n{plain(table, width)}"
 
 
-def _html(text: str) -> str:
-    return escape(printable(text))
+def as_html(evaluations: Mapping[str, Evaluation]) -> str:
+    """The same for a notebook."""
+    table = score_table(evaluations, margins=len(evaluations) > 1)
+    title, notes = (f"<p>{html_text(text)}</p>" for text in (table.title, " ".join(table.notes)))
+    verdict = next(iter(evaluations.values())).verdict
+    return f"<div>{verdict._repr_html_()}{title}{html(table)}{notes}</div>"
 
 
 def score_table(
@@ -226,7 +221,7 @@ def score_table(
         return figure(value, score.measure, decimals)
 
     def marked(score: Score) -> str:
-        return f"{_MARK} " * score.differs + number(score.value, score)
+        return f"{MARK} " * score.differs + number(score.value, score)
 
     def values(result: Evaluation) -> _Cells:
         room = max(map(len, map(_margin, result.metrics.values())), default=0) * margins
@@ -265,7 +260,7 @@ def score_table(
         levels: list[str] = [result.verdict.level for result in results]
         levels[1:1] = [""] * (not margins)
         rows.insert(0, Row(("verdict", *levels, *[""] * bool(floors))))
-    header, notes = ("", *(title for title, _ in columns)), list(_notes(results, margins))
+    header, notes = ("", *(title for title, _ in columns)), list(_notes(evaluations, margins))
     return TextTable(_title(results), header, rows, notes=notes, shared_last=bool(floors))
 
 
@@ -315,12 +310,16 @@ def _title(results: Sequence[Evaluation]) -> str:
     return f"Protocol {results[0].protocol}. Graphs: {sets}."
 
 
-def _notes(results: Sequence[Evaluation], margins: bool) -> Iterator[str]:
+def _notes(evaluations: Mapping[str, Evaluation], margins: bool) -> Iterator[str]:
+    results = list(evaluations.values())
     scores = [score for result in results for score in result.metrics.values()]
     if any(score.differs for score in scores):
-        yield f"{_MARK} marks what tells the samples from real graphs."
+        yield f"{MARK} marks what tells the samples from real graphs."
     if margins and any(map(_margin, scores)):
         yield "± is the wider side of the 95% interval."
     if any(score.floor is not None for score in scores) and not _is_plain(results):
         yield "The floor is what real graphs score."
-    yield from dict.fromkeys(text for result in results for text in result.remarks())
+    remarks = {title: result.remarks() for title, result in evaluations.items()}
+    for text in dict.fromkeys(text for each in remarks.values() for text in each):
+        about = [title for title, each in remarks.items() if text in each]
+        yield text if len(about) == len(remarks) else f"{', '.join(about)}: {text}"

@@ -27,7 +27,8 @@ from ggen.facts import DIRECTED, meaning
 from ggen.graphs import Graphs, Splits
 from ggen.graphs.algorithms.isomorphism import undecided_message
 from ggen.options import by_stage
-from ggen.specs import CheckSpec, MetricSpec
+from ggen.registry import plugins
+from ggen.specs import COPIES, CheckSpec, DatasetSpec, MetricSpec, ScoreSpec
 
 MOST_GRAPHS = 10_000
 """Of each set, for the figures whose cost grows with the square of their number."""
@@ -65,13 +66,14 @@ class Scorer:
         self.most_graphs = int(most_graphs)
         self.reference = _graphs(reference, "reference", seed)
         self.train = None if train is None else self._comparable(train, "training")
+        if train is reference:
+            self.train = self.reference
         # Metrics that the user lists mean the same whatever the graphs.
         is_plain = len(self.train or ()) <= 1 and (not metrics or "+" in "".join(metrics))
         self._selection = Selection(
             self.reference, train is not None, protocol, metrics, options, is_plain
         )
         self._memory: WeakKeyDictionary[Graphs, dict[Hashable, Any]] = WeakKeyDictionary()
-        self._said: set[str] = set()
 
     @property
     def protocol(self) -> str:
@@ -105,8 +107,11 @@ class Scorer:
                         score = metric.function(trial)
                 except LeftOut as reason:
                     left_out[name] = str(reason)
-                    self._say(name, f"Left out {name}: {reason}.")
+                    if name in self._selection.named:
+                        warn(f"Left out {name}: {reason}.")
                     continue
+                if self.train is self.reference and not _has_own_floor(metric, score):
+                    score = replace(score, floor=None)
                 scores[name] = replace(score, settings={**metric.own_options, **score.settings})
             verdict, scores = judge(trial, scores, descriptions, sizes_asked)
         counts = {role: len(each) for role, each in trial.sets.items()}
@@ -137,11 +142,6 @@ class Scorer:
             )
         return graphs
 
-    def _say(self, metric: str, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            (warn if metric in self._selection.named else note)(message)
-
 
 def evaluate(
     reference: Any,
@@ -160,17 +160,43 @@ def evaluate(
 ) -> Evaluation:
     """Compare generated graphs with real ones that the generator has not seen.
 
-    `train`, the graphs that it has seen, adds the floor and novelty. A reference with a split of
-    its own gives its test graphs and, without `train`, its training and validation graphs. The
-    last three arguments and the options `data.KEY` go to `ggen.read`, and the rest to `Scorer`.
+    Args:
+        reference: The real graphs, as anything that `ggen.read` takes. If they bring a split, its
+            test graphs are compared with, and the others serve as `train`.
+        generated: The samples. An invalid one, such as a line that is no molecule, is kept.
+        train: The graphs that the generator learnt from. They show copies, and what real graphs
+            score.
+        protocol: The table of metrics: `standard`, `full`, `graphrnn`, `gran` or a plugin's. By
+            default, the one for the kind of graph.
+        metrics: Compute only these. A name that starts with `+` is added to the protocol's.
+        seed: For subsamples and random tests.
+        options: Keyed `METRIC.KEY`, or `data.KEY` for reading.
+        permutations: If above 0, each MMD² gets a p-value from so many.
+        most_graphs: A larger set is compared through a random subsample of this size.
+        format: That of the files, if their names do not tell it.
+        directed: Whether edges have a direction, if the files do not tell it.
+        encoding: That of text files, if it is not found by itself.
+
+    Returns:
+        An `Evaluation`: its `verdict`, and a score for each metric.
+
+    Example:
+        >>> import ggen
+        >>> trees, grids = ggen.read("tree")[:20], ggen.read("grid")[:20]
+        >>> verdict = ggen.evaluate(trees, grids).verdict
+        >>> verdict.level
+        'differs'
+        >>> verdict.reasons[0]
+        '100% are not acyclic; every real graph is.'
     """
     stages = by_stage(options or {}, ("data", *metric_names()))
     data_options = stages.pop("data")
 
     def load(source: Any, **overruled: str) -> Splits:
+        own = _options_for(source, (reference, generated, train), data_options)
         if isinstance(source, Graphs):
-            return Splits(read(source, directed=directed, options=data_options, seed=seed))
-        reading = {**data_options, **overruled}
+            return Splits(read(source, directed=directed, options=own, seed=seed))
+        reading = {**own, **overruled}
         return load_source(source, format, directed, encoding, reading, seed).tell()
 
     real = load(reference)
@@ -189,6 +215,26 @@ def evaluate(
         most_graphs=most_graphs,
     )
     return scorer.score(load(generated, **_AS_SAMPLES).merged())
+
+
+def _has_own_floor(metric: Metric, score: Score) -> bool:
+    """Whether the floor comes from the reference alone, and not from comparing it with others."""
+    is_novelty = isinstance(metric.spec, ScoreSpec) and COPIES in metric.spec.follows
+    return score.measure in ("share", "figure") and not is_novelty
+
+
+def _options_for(source: Any, others: Sequence[Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that are meant for a data set among the other sources."""
+
+    def keys_of(each: Any) -> set[str]:
+        name = each.partition("/")[0] if isinstance(each, str) else None
+        specs = (spec for spec in plugins().declared(DatasetSpec) if spec.name == name)
+        return {key for spec in specs for key in spec.options.__struct_fields__}
+
+    if not options:
+        return {}
+    foreign = set().union(*map(keys_of, others)) - keys_of(source)
+    return {key: value for key, value in options.items() if key.replace("-", "_") not in foreign}
 
 
 def _graphs(source: Any, role: str, seed: int) -> Graphs:

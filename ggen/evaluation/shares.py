@@ -44,7 +44,9 @@ class Shares:
     def real_roles(self) -> tuple[str, ...]:
         """The sets that stand for real graphs: few reference graphs get the others' help."""
         trial = self.trial
-        if trial.train is None or trial.is_one_network or len(trial.reference) >= ENOUGH_GRAPHS:
+        if trial.train is None or trial.is_one_network:
+            return ("reference",)
+        if len(trial.reference) >= ENOUGH_GRAPHS and trial.train is not trial.reference:
             return ("reference",)
         return ("train",) if self._is_reference_seen else ("reference", "train")
 
@@ -157,6 +159,8 @@ class Shares:
     def _is_reference_seen(self) -> bool:
         """Whether each reference graph has a twin of its own among the training graphs."""
         trial, train = self.trial, self.trial.sets["train"]
+        if train is trial.reference:
+            return True
         if not len(trial.reference) <= len(train) <= trial.most_graphs:
             return False
         if not trial.copies(trial.reference).proven.all():

@@ -149,15 +149,17 @@ class _Comparison:
         trial = self.trial
         counts = {role: len(graphs) for role, graphs in trial.sets.items()}
         reference = counted(counts["reference"], "reference graph")
+        train = counted(counts.get("train", 0), "training graph")
         if trial.is_one_network:
             yield "Judged against the one real network, with a tolerance of about 10%."
         elif "train" not in self.sets:
             yield f"Judged against the {reference}."
+        elif trial.train is trial.reference:
+            yield f"Judged against the {train}, as no others are held out."
         elif "reference" not in self.sets:
             yield f"Judged against the training graphs, which include the {reference}."
         else:
-            train = counted(counts["train"], "training graph")
-            yield f"Judged against the {reference} and, as these are few, the {train}."
+            yield f"Judged against the {reference} and, for want of more, the {train}."
         if trial.selection.is_named_only:
             yield "Only the metrics that were named count."
         if self.is_resized:

@@ -12,7 +12,7 @@ import pytest
 
 import ggen
 from ggen import registry
-from ggen.evaluation import Scorer, metric_names, print_table
+from ggen.evaluation import Scorer, metric_names, print_table, score_table
 from ggen.graphs import Labels
 from ggen.graphs.networkx import from_networkx
 from ggen.registry import plugins
@@ -128,6 +128,22 @@ def test_the_table_fits_80_columns_with_every_digit(random_graphs, capsys, colum
     for result in results.values():
         assert f"{result['orbit'].value:.5f}" in text
         assert f"{result['orbit'].floor:.5f}" in text
+
+
+def test_an_option_of_a_data_set_goes_to_it_alone(files, tmp_path):
+    samples = tmp_path / files[1]
+    result = ggen.evaluate("tree", samples, options={"data.graphs": 12}, metrics="nodes")
+    assert result.graphs == {"reference": 12, "generated": 10}
+    with pytest.raises(ggen.GgenError, match="Unknown option"):
+        ggen.evaluate(samples, samples, options={"data.graphs": 12})
+
+
+def test_a_remark_on_one_column_names_it(random_graphs):
+    scorer, samples = Scorer(random_graphs(5, labelled=True)), random_graphs(5, 1, labelled=True)
+    results = {"mine": scorer.score(samples), "bare": scorer.score(ggen.read(samples).unlabelled())}
+    notes = score_table(results).notes
+    assert any(note.startswith("bare: Generated graphs without") for note in notes)
+    assert any(note.startswith("Too few graphs") for note in notes)
 
 
 def test_a_plugin_adds_a_descriptor_a_check_and_a_protocol(cli, files, tmp_path, request):

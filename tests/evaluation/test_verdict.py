@@ -132,6 +132,15 @@ def test_samples_like_the_reference_are_not_blamed_for_other_training_graphs():
     assert ggen.evaluate(reference, samples, train=pipelines(30, 3)).verdict.level == "close"
 
 
+def test_with_nothing_held_out_the_training_graphs_stand_in():
+    train = ggen.read(pipelines(8, 1))
+    scorer = Scorer(train, train=train)
+    result = scorer.score(pipelines(20, 2))
+    assert result.verdict.level == "unknown" and "no others are held out" in result.verdict.basis
+    assert result["degree"].floor is result["novelty"].floor is None
+    assert scorer.score(train).verdict.level == "copies"
+
+
 def test_other_sizes_count_only_if_nobody_asked_for_them(workflows):
     large = pipelines(10, 3, widths=(80, 90))
     [reason] = workflows.score(large).verdict.reasons

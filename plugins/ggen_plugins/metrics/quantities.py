@@ -129,7 +129,9 @@ def _values(graphs: Graphs, level: Level, name: str) -> Iterator[Quantity]:
     title = name if level == "graph" else f"mean {name} of {level}s"
     yield Quantity(title, means(column.values, column.present), is_main=True)
     labels = graphs.edges()[2] if level == "edge" else getattr(graphs, LEVELS[level].labels)
-    for code in _commonest(labels) if labels and len(labels.vocabulary) > 1 else ():
+    if labels is None or len(labels.vocabulary) < 2:
+        return
+    for code in _commonest(labels):
         title = f"mean {name} of {_labelled(f'{level}s', labels.vocabulary[code])}"
         yield Quantity(title, means(column.values, column.present & (labels.codes == code)))
 

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from ggen import CheckSpec
 from ggen.arrays import Bools, offsets, ranges
-from ggen.evaluation import LeftOut, Score, Trial, Twins, wilson_interval
+from ggen.evaluation import LeftOut, Score, Trial, Twins, find_check, wilson_interval
 from ggen.graphs import Graphs
 from ggen.graphs.algorithms import is_acyclic, is_bipartite, is_connected, isomorphism_classes
 from ggen.support import warn
@@ -130,7 +131,14 @@ def _checks(trial: Trial, options: ValidityOptions) -> list[str]:
 
 
 def _about_checks(checks: list[str]) -> dict[str, Any]:
-    meaning = f"Valid means {', '.join(checks)}." if checks else "No check applies: all are valid."
+    def wording(spec: CheckSpec[Any]) -> str:
+        if spec.needs:  # Such a check, as of molecules, is not understood from its name.
+            return f"that {spec.summary.removeprefix('Check: ').rstrip('.')}"
+        return f"true to the learnt {spec.name}" if spec.learn else spec.predicate or spec.name
+
+    meaning = f"Valid means {', '.join(wording(find_check(name)) for name in checks)}."
+    if not checks:
+        meaning = "No check applies: all are valid, so validity says nothing here."
     return {"checks": checks, "meaning": meaning}
 
 
