@@ -89,15 +89,17 @@ def html(table: TextTable) -> str:
     """The grid alone. It brings what a notebook needs of style, and classes for a page's."""
 
     def line(tag: str, row: Row) -> str:
+        # The first column of figures is the one that the table is about.
+        is_marked = "".join(row.texts[table.labels :][:1]).startswith(f"{MARK} ")
         cells = []
-        for index, text in enumerate(row.texts):
-            is_name = index < table.labels
-            look = ' class="label" style="text-align:left"' if is_name else ""
-            if not is_name and text.startswith(f"{MARK} "):
-                look = ' class="marked" style="background:#fbdcd5;color:#8f1d0e;font-weight:bold"'
+        for index, text in enumerate(row.texts[:1] if row.is_heading else row.texts):
+            look = ' class="label" style="text-align:left"' * (index < table.labels)
+            look += f' colspan="{len(row.texts)}"' * row.is_heading
             cells.append(f"<{tag}{look}>{html_text(text)}</{tag}>")
         kinds = {"opens": row.opens_group, "floor": row.is_floor, "heading": row.is_heading}
-        return f'<tr class="{" ".join(filter(kinds.get, kinds))}">{"".join(cells)}</tr>'
+        classes = " ".join([*filter(kinds.get, kinds), *["marked"] * is_marked])
+        style = ' style="background:#fbdcd5;color:#8f1d0e"' * is_marked
+        return f'<tr class="{classes}"{style}>{"".join(cells)}</tr>'
 
     head = f"<thead>{line('th', Row(table.header))}</thead>" if table.header else ""
     body = "\n".join(line("th" if row.is_heading else "td", row) for row in table.rows)

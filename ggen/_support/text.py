@@ -25,6 +25,14 @@ def figure(value: float, measure: str, decimals: int = 4) -> str:
     return f"{value:.1e}" if 1e-12 < abs(value) < 10**-decimals else f"{value:z.{decimals}f}"
 
 
+def compact(value: float, digits: int = 3) -> str:
+    """For an axis or a legend: '0.25', '1,500', '74.4k', '177M'."""
+    for unit, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if max(unit, 1e4) <= abs(value) < 1e15:
+            return f"{value / unit:.{digits}g}{suffix}"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e4 else f"{round(value, 15):z.{digits}g}"
+
+
 def printable(text: str) -> str:
     """With control characters spelt out, so that users' text cannot drive a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

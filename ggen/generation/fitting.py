@@ -147,6 +147,7 @@ def _new_record(setup: Setup) -> RunRecord:
         columns=setup.columns.learnt,
         training=msgspec.to_builtins(setup.training) if setup.generator.training else {},
         trials=trials,
+        mean_sizes=setup.mean_sizes(),
         progress=Progress(seconds=sum(trial.seconds for trial in trials)),
         versions=versions(),
     )

@@ -67,12 +67,15 @@ def _settings(record: RunRecord) -> Iterator[tuple[str, str]]:
 
 
 def _changed(values: Mapping[str, Any], defaults: Iterable[Options]) -> dict[str, Any]:
-    usual = [msgspec.json.decode(msgspec.json.encode(each)) for each in defaults]
-    return {
-        key: value
-        for key, value in msgspec.json.decode(msgspec.json.encode(values)).items()
-        if value is not None and not any(each.get(key) == value for each in usual)
-    }
+    usual = msgspec.json.decode(msgspec.json.encode(list(defaults)))
+
+    def is_usual(key: str, value: Any) -> bool:
+        # Where the default is None, 0 turns off what the data turned out not to need.
+        same = (value, None) if value == 0 and value is not False else (value,)
+        return value is None or any(each[key] in same for each in usual if key in each)
+
+    plain = msgspec.json.decode(msgspec.json.encode(values))
+    return {key: value for key, value in plain.items() if not is_usual(key, value)}
 
 
 def _named(name: str, options: Mapping[str, Any]) -> str:

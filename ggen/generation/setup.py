@@ -117,9 +117,22 @@ class Setup:
         return other
 
     def job(self, options: TrainingOptions, **fields: Any) -> TrainingJob:
-        parts = self._parts[self._parts != TEST][: len(self.learnt)]
-        train, validation = np.flatnonzero(parts == TRAIN), np.flatnonzero(parts == VALIDATION)
+        train, validation = self._learnt_parts()
         return TrainingJob(Examples(self.learnt), train, validation, options, self.seed, **fields)
+
+    def mean_sizes(self) -> tuple[float, float] | None:
+        """The nodes plus edges of a training graph and of a validation graph, if there is one."""
+        (train, validation), sizes = (
+            self._learnt_parts(),
+            self.learnt.sizes + self.learnt.edge_counts,
+        )
+        if not len(validation):
+            return None
+        return float(sizes[train].mean()), float(sizes[validation].mean())
+
+    def _learnt_parts(self) -> tuple[Ints, Ints]:
+        parts = self._parts[self._parts != TEST][: len(self.learnt)]
+        return np.flatnonzero(parts == TRAIN), np.flatnonzero(parts == VALIDATION)
 
     def describes(self, record: RunRecord) -> bool:
         """Whether the record is of this very run. One without an identity goes by its settings."""

@@ -26,7 +26,7 @@ def graphs_html(graphs: Graphs) -> str:
     small = first[(first.sizes <= _MOST_NODES) & (first.edge_counts <= _MOST_EDGES)]
     try:
         with quietly():
-            png = b64encode(picture({"": small}, "png", _SHOWN, is_glance=True)).decode()
+            png = b64encode(picture({"": small}, _SHOWN, headed=False)._repr_png_()).decode()
         lines.append(f'<img alt="Some of the graphs" src="data:image/png;base64,{png}">')
     except GgenError:
         lines += ["They are too large for a quick picture: try ggen.draw."] * bool(len(graphs))

@@ -3,162 +3,132 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jinja2
 
 from ggen._support.files import write_file
-from ggen._support.notes import quietly
-from ggen._support.tables import Row, TextTable
+from ggen._support.tables import TextTable, html
 from ggen._support.text import counted, printable
-from ggen.errors import GgenError
-from ggen.evaluation import Evaluation, Silhouette, score_table
-from ggen.graphs import Graphs
-from ggen.report import charts
-from ggen.report.pictures import picture
-from ggen.report.values import single_numbers
-from ggen.training import Measurement
+from ggen.evaluation import Evaluation, Verdict, score_table
+from ggen.generation.settings import settings_table
+from ggen.registry import plugins
+from ggen.report.gallery import Exhibit, Gallery
+from ggen.specs.metrics import METRIC_KINDS
 
 if TYPE_CHECKING:
-    from ggen.store.record import RunRecord
     from ggen.study.run import Run
 
-_MOST_SETS = 24
-
-
-class Exhibit(NamedTuple):
-    name: str
-    caption: str
-    png: bytes
-    """Empty where the caption says why there is no picture."""
-
-
-@dataclass
-class Gallery:
-    """The figures of one data set."""
-
-    title: str
-    graphs: dict[str, Graphs] = field(default_factory=dict)
-    real: dict[str, Silhouette] = field(default_factory=dict)
-    generated: dict[str, Mapping[str, Silhouette]] = field(default_factory=dict)
-    histories: dict[str, list[list[Measurement]]] = field(default_factory=dict)
-    tails: Sequence[str] = ()
-    """The histograms of one network. If there are any, only they are shown, on logarithmic axes."""
-
-    @classmethod
-    def of(cls, graphs: dict[str, Graphs], evaluations: Mapping[str, Evaluation]) -> Gallery:
-        first = next(iter(evaluations.values()))
-        generated = {name: each.outlines("generated") for name, each in evaluations.items()}
-        tails = [name for name, score in first.metrics.items() if score.measure == "gap"]
-        return cls("Samples", graphs, first.outlines("reference"), {**generated}, tails=tails)
-
-    def exhibits(self) -> list[Exhibit]:
-        exhibits = [self._graphs()] if self.graphs else []
-        if self.tails:
-            caption = (
-                "The real network in grey, and the samples as lines. Both axes are logarithmic."
-            )
-            png = charts.tails({name: self.real[name] for name in self.tails}, self.generated)
-            exhibits.append(Exhibit("distributions", caption, png))
-        elif self.real:
-            caption = "What the metrics compare: test graphs in grey, samples as lines."
-            png = charts.distributions(self.real, self.generated)
-            exhibits.append(Exhibit("distributions", caption, png))
-        if self.graphs and single_numbers(next(iter(self.graphs.values()))):
-            caption = "The values of each column: real graphs in grey, samples as lines."
-            exhibits.append(Exhibit("columns", caption, charts.columns(self.graphs)))
-        if self.histories:
-            caption = "The loss during training."
-            exhibits.append(Exhibit("training", caption, charts.curves(self.histories)))
-        return exhibits
-
-    def _graphs(self) -> Exhibit:
-        # Samples have no node names, so the real graphs' would only set them apart.
-        first = list(self.graphs.items())[:_MOST_SETS]
-        shown = {title: graphs.without("names") for title, graphs in first}
-        caption = "Real and generated graphs, chosen at random and sorted by size."
-        if len(shown) < len(self.graphs):
-            caption += f" These are the first {len(shown)} of {len(self.graphs)} sets."
-        try:
-            with quietly():
-                return Exhibit("graphs", caption, picture(shown, "png"))
-        except GgenError as error:
-            return Exhibit("graphs", str(error), b"")
+_SHOWN_NETWORKS = 2
+_MMD = (
+    "MMD² says how far the samples' distribution of a statistic is from the real graphs'. It is "
+    "near 0, and may be slightly negative, where they agree."
+)
 
 
 class Section(NamedTuple):
-    table: TextTable
+    table: TextTable | None
     exhibits: Mapping[str, Sequence[Exhibit]] = {}
     """By the title of their gallery."""
+    heading: str = ""
+    """By default the table's title."""
 
 
 def write_page(
-    path: Path, title: str, summary: str, sections: Sequence[Section], force: bool = True
+    path: Path,
+    title: str,
+    summary: str,
+    sections: Sequence[Section],
+    force: bool = True,
+    verdict: Verdict | None = None,
 ) -> None:
+    """Sections with nothing to show are left out."""
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"base64": lambda png: b64encode(png).decode(), "text": printable}
+    environment.filters |= {
+        "base64": lambda png: b64encode(png).decode(),
+        "text": printable,
+        "grid": html,
+    }
     template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    write_file(
-        path, template.render(title=title, summary=summary, sections=sections).encode(), force
-    )
+    shown = [each for each in sections if each.table or any(each.exhibits.values())]
+    page = template.render(title=title, summary=summary, sections=shown, verdict=verdict)
+    write_file(path, page.encode(), force)
 
 
 def write_run_page(run: Run, path: Path, force: bool) -> None:
-    record = run.model.record
-    name, evaluations = record.model.name, run.evaluations()
-    gallery = Gallery.of({"training graphs": run.train, name: run.samples}, evaluations)
-    if record.progress.history:
-        gallery.histories = {name: [record.progress.history]}
-    summary = (
-        f"{counted(len(run.samples), 'sample')} against {counted(len(run.test), 'test graph')}, of "
-        f"which {record.split.test_twins:,} have a twin among the {len(run.train):,} training "
-        f"graphs. {run.tally.rejected_share:.1%} of draws were rejected."
-    )
-    if run.test is run.train:
-        summary = (
-            f"{counted(len(run.samples), 'sample')} beside the one network that the model learnt "
-            "from. Nothing is held out, so this shows how well it is imitated."
-        )
-    if run.tally.steered or run.tally.repaired:
-        summary += f" {run.tally.steered:,} were steered, and {run.tally.repaired:,} repaired."
-    if run.tally.unchecked:
-        summary += f" Too few passed, so {run.tally.unchecked:,} of the samples are raw."
-    if len(evaluations) > 1:
-        summary += " The baselines' samples are held to the same requirements."
+    record, evaluations = run.model.record, run.evaluations()
+    name, real = record.model.name, "training graphs" if len(run.train) > 1 else "real network"
+    gallery = Gallery.of(evaluations, real if run.test is run.train else "test graphs")
+    gallery.graphs = {real: run.train, f"samples of {name}": run.samples}
+    if len(run.train) == 1:
+        numbers = range(min(len(run.samples), _SHOWN_NETWORKS))
+        gallery.graphs = {real: run.train} | {f"sample {n + 1}": run.samples[[n]] for n in numbers}
+    gallery.records = {name: [record]}
+    settings = settings_table(record, "Settings")
     sections = [
-        Section(score_table(evaluations, decimals=4), {gallery.title: gallery.exhibits()}),
-        Section(
-            TextTable("Settings", ("Of", "Value"), list(map(Row, _settings(record))), labels=2)
-        ),
+        Section(None, {"": list(gallery.examples())}, "Samples"),
+        *_scores(evaluations, gallery),
+        Section(None, {"": list(gallery.losses())}, "Training"),
+        Section(replace(settings, notes=["Options at their defaults are listed in run.json."])),
     ]
-    write_page(path, f"{name} on {record.data.source}", summary, sections, force)
+    title = f"{name} on {Path(record.data.source).name or record.data.source}"
+    write_page(path, title, _summary(run), sections, force, run.evaluation.verdict)
 
 
 def write_evaluation_page(evaluation: Evaluation, title: str, path: Path, force: bool) -> None:
     evaluations = {"generated": evaluation}
-    exhibits = {"Samples": Gallery.of({}, evaluations).exhibits()}
-    write_page(path, title, "", [Section(score_table(evaluations, decimals=4), exhibits)], force)
+    sections = _scores(evaluations, Gallery.of(evaluations, "reference graphs"))
+    write_page(path, title, "", sections, force, evaluation.verdict)
 
 
-def _settings(record: RunRecord) -> Iterator[tuple[str, str]]:
-    yield "seed", str(record.seed)
-    yield "data", f"{record.data.source} ({_pairs(record.data.options)})"
-    for kind, stage in record.stages.items():
-        yield kind, stage.name + (f" ({pairs})" if (pairs := _pairs(stage.options)) else "")
-    if record.columns:
-        names = ", ".join(field.name for field in record.columns.schema)
-        yield "columns", f"{record.columns.model.name} ({names})"
-    if record.training:
-        steps = counted(record.steps, "step")
-        yield "training", f"{steps} in {record.progress.seconds:.1f} s ({_pairs(record.training)})"
-    yield "versions", _pairs(record.versions)
+def _scores(evaluations: Mapping[str, Evaluation], gallery: Gallery) -> list[Section]:
+    """The table, with a column that says what each row is, and the distributions behind it."""
+    table = score_table(evaluations, decimals=4)
+    meanings = {spec.name: spec.summary for kind in METRIC_KINDS for spec in plugins().all(kind)}
+    rows = [
+        replace(
+            row,
+            texts=(row.texts[0].replace("^2", "²"), meanings.get(row.texts[0], ""), *row.texts[1:]),
+        )
+        for row in table.rows
+    ]
+    scores = next(iter(evaluations.values())).metrics.values()
+    notes = [_MMD] * any(score.measure == "mmd2" for score in scores) + list(table.notes)
+    table = replace(table, header=("", *table.header), rows=rows, labels=2, notes=notes)
+    charts = list(gallery.distributions())
+    return [Section(table, heading="Scores"), Section(None, {"": charts}, "Distributions")]
 
 
-def _pairs(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key} {value}" for key, value in values.items() if value is not None)
+def _summary(run: Run) -> str:
+    tally, samples = run.tally, counted(len(run.samples), "sample")
+    if run.test is not run.train:
+        twins = run.model.record.split.test_twins
+        summary = (
+            f"The model learnt from {counted(len(run.train), 'graph')}. The scores compare "
+            f"{samples} with {counted(len(run.test), 'test graph')} that it has not seen"
+            + (f", of which {twins:,} equal a training graph." if twins else ".")
+        )
+    else:
+        real = "one network" if len(run.train) == 1 else f"{len(run.train):,} graphs"
+        summary = (
+            f"The scores compare {samples} with the {real} that the model learnt from. Nothing "
+            "is held out, so they show how well it imitates, and not how well it generalises."
+        )
+    if tally.rejected:
+        summary += f" {tally.rejected_share:.1%} of draws were rejected for failing a requirement."
+    if tally.steered or tally.repaired:
+        summary += f" {tally.steered:,} samples were steered, and {tally.repaired:,} repaired."
+    if tally.unchecked:
+        summary += f" Too few passed, so {tally.unchecked:,} of the samples are unchecked."
+    if run.baselines:
+        summary += (
+            f" Simple baselines ({', '.join(run.baselines)}) stand beside it for comparison, held "
+            "to the same requirements where they can meet them."
+        )
+    return summary

@@ -29,18 +29,19 @@ from ggen.data.domains import built, domain_of
 from ggen.errors import GgenError
 from ggen.graphs import Graphs, Labels
 from ggen.report.layout import lay_out
-from ggen.report.values import Legend, graph_values
+from ggen.report.values import Legend, remarks_on
 
 KINDS = ("png", "svg", "pdf")
 MAX_NODES, MAX_EDGES, MAX_PANELS = 20_000, 100_000, 300
 
 _COLUMNS = 6
 _PANEL_INCHES, _HEADING_INCHES, _CAPTION_INCHES, _LEGEND_ROW_INCHES = 2.2, 0.4, 0.2, 0.22
+_LINE_INCHES = 0.13
 _SET_COLOURS = ("#3b6fb6", "#e0821f", "#3c9a5f", "#8e5bb5")
 _TAB20 = matplotlib.color_sequences["tab20"]
 _LABEL_COLOURS = [c for c in (*_TAB20[0::2], *_TAB20[1::2]) if len(set(c)) > 1]
 # Users' text is never mathematics, and equal graphs give equal bytes.
-_STYLE: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "svg.hashsalt": "ggen"}
+STYLE: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "svg.hashsalt": "ggen"}
 _NO_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _MARGIN = 0.08
 _DPI, _NOTEBOOK_DPI, _DEPICTED_DPI = 130, 80, 260
@@ -57,7 +58,7 @@ class Picture(Figure):
 
     def content(self, kind: str, dpi: int = _DPI) -> bytes:
         stream = io.BytesIO()
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        with matplotlib.rc_context(STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             self.savefig(stream, format=kind, dpi=dpi, metadata=_NO_DATE[kind])
         return stream.getvalue()
@@ -105,27 +106,21 @@ def draw(
         str(title): read(each, seed=seed, **reading if isinstance(each, Graphs) else of_files)
         for title, each in titled.items()
     }
-    figure = _picture(graphs, count, seed)
+    figure = picture(graphs, count, seed)
     if place:
         write_file(place, figure.content(place.suffix.lower()[1:]), force)
     return figure
 
 
 def picture(
-    sets: Mapping[str, Graphs], kind: str, count: int = 6, is_glance: bool = False
-) -> bytes:
-    """The content of a picture file, for a page. A glance is small, and has no headings."""
-    return _picture(sets, count, 0, not is_glance).content(
-        kind, _NOTEBOOK_DPI if is_glance else _DPI
-    )
-
-
-def _picture(sets: Mapping[str, Graphs], count: int, seed: int, headed: bool = True) -> Picture:
+    sets: Mapping[str, Graphs], count: int = 6, seed: int = 0, headed: bool = True
+) -> Picture:
+    """`count` random graphs of each set, below its title if `headed`."""
     chosen = {title: _choose(title, graphs, count, seed) for title, graphs in sets.items()}
     if not 0 < sum(map(len, chosen.values())) <= MAX_PANELS:
         raise GgenError(f"A picture shows 1 to {MAX_PANELS} graphs. Change --count.")
     totals = {title: len(graphs) for title, graphs in sets.items() if headed}
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         return _figure(chosen, totals)
 
 
@@ -148,10 +143,15 @@ def _choose(title: str, graphs: Graphs, count: int, seed: int) -> Graphs:
 
 def _figure(sets: dict[str, Graphs], totals: dict[str, int]) -> Picture:
     """The sets that have a total get a heading."""
-    longest = max(map(len, sets.values()))
+    is_row = len(sets) > 1 and all(len(graphs) == 1 for graphs in sets.values())
+    longest = len(sets) if is_row else max(map(len, sets.values()))
     columns = -(-longest // -(-longest // _COLUMNS))
-    panel = max(_PANEL_INCHES, 6.6 / columns)
-    width, row_height = columns * panel, panel + _CAPTION_INCHES
+    panel = max(_PANEL_INCHES, min((12 if is_row else 6.6) / columns, 6.6))
+    remarks = (remarks_on(graph) for graphs in sets.values() for graph in one_by_one(graphs))
+    caption_height = _CAPTION_INCHES + _LINE_INCHES * max(map(len, remarks))
+    width, row_height = columns * panel, panel + caption_height
+    # Sets of one graph each stand side by side.
+    beside = columns if is_row else 1
     depictions = {title: _depictions(graphs, panel) for title, graphs in sets.items()}
     plain = [
         graphs.take([index for index, each in enumerate(depictions[title]) if each is None])
@@ -166,19 +166,23 @@ def _figure(sets: dict[str, Graphs], totals: dict[str, int]) -> Picture:
         width / (0.75 + 0.07 * max((len(str(h.get_label())) for h in handles), default=0))
     )
     legend_height = _LEGEND_ROW_INCHES * -(-len(handles) // legend_columns) + 0.15
-    rows = sum(-(-len(graphs) // columns) for graphs in sets.values())
-    height = top = rows * row_height + len(totals) * _HEADING_INCHES + legend_height
+    rows = sum(-(-len(graphs) // columns) for graphs in list(sets.values())[::beside])
+    height = top = rows * row_height + -(-len(totals) // beside) * _HEADING_INCHES + legend_height
     figure = Picture(figsize=(width, height))
     for number, (title, graphs) in enumerate(sets.items()):
+        first = number % beside
+        if not first:
+            heading_level = (top - 0.28) / height
+            top -= _HEADING_INCHES * (title in totals)
         if title in totals:
-            part = f"{len(graphs):,} of {counted(totals[title], 'graph')}"
-            heading = f"{shortened(title, int(7 * width) - len(part))}  ({part})" if title else part
-            figure.text(0.15 / width, (top - 0.28) / height, heading, weight="bold", color=_INK)
-            top -= _HEADING_INCHES
+            heading = _heading(title, len(graphs), totals[title], panel if is_row else width)
+            left = first / columns + 0.15 / width
+            figure.text(left, heading_level, heading, weight="bold", color=_INK)
         for index, graph in enumerate(one_by_one(graphs)):
-            top -= row_height * (index % columns == 0)
-            bottom = (top + _CAPTION_INCHES) / height
-            axes = figure.add_axes((index % columns / columns, bottom, 1 / columns, panel / height))
+            column = (first + index) % columns
+            top -= row_height * (column == 0)
+            bottom = (top + caption_height) / height
+            axes = figure.add_axes((column / columns, bottom, 1 / columns, panel / height))
             colour = _SET_COLOURS[number % len(_SET_COLOURS)]
             if depiction := depictions[title][index]:
                 axes.imshow(imread(io.BytesIO(depiction[0])), extent=(-_MARGIN, 1 + _MARGIN) * 2)
@@ -190,6 +194,12 @@ def _figure(sets: dict[str, Graphs], totals: dict[str, int]) -> Picture:
             handles=handles, loc="lower center", ncols=legend_columns, frameon=False, fontsize=8
         )
     return figure
+
+
+def _heading(title: str, shown: int, total: int, inches: float) -> str:
+    part = f"{shown:,} of {total:,}" if shown < total else counted(total, "graph") * (total > 1)
+    name = shortened(title, int(9 * inches) - len(part) - 4)
+    return f"{name}  ({part})" if name and part else name or part
 
 
 def _depictions(graphs: Graphs, inches: float) -> list[tuple[bytes, str] | None]:
@@ -230,16 +240,20 @@ def _draw_panel(
     """`points` is the side of the panel, in the printer's points that sizes are given in."""
     placed = scales.placement(graph) or lay_out(graph)
     unit = points / (1 + 2 * _MARGIN)
-    radius = float(np.clip(0.11 / np.sqrt(max(graph.node_count, 1)), 0.002, 0.03))
+    radius = float(np.clip(0.11 / np.sqrt(max(graph.node_count, 1)), 0.0035, 0.03))
     edge_labels = graph.edges()[2]
     line_width = float(np.clip(radius * unit / 3, 0.2, 1.3)) * (1.4 if edge_labels else 1)
     colours = [edges[text] for text in edge_labels.texts()] if edge_labels else repeat(_GREY)
+    # Thousands of edges would hide the nodes, and where the graph is dense.
+    opacity = float(np.clip(1500 / max(graph.edge_count, 1), 0.2, 1))
     by_look = defaultdict(list)
     for line, own, factor in zip(placed.edges, colours, scales.sizes(graph, "edge"), strict=False):
         by_look[own, line_width * factor**1.5].append(line)
     for (own, width), lines in by_look.items():
         axes.add_collection(
-            PathCollection(_paths(lines), facecolors="none", edgecolors=own, linewidths=width)
+            PathCollection(
+                _paths(lines), facecolors="none", edgecolors=own, linewidths=width, alpha=opacity
+            )
         )
         if graph.directed:
             heads = _arrowheads(np.array([line[-2:] for line in lines]), radius)
@@ -256,7 +270,7 @@ def _draw_panel(
         s=area,
         color=fills,
         edgecolors="white",
-        linewidths=line_width / 2,
+        linewidths=line_width / 2 * (graph.node_count < 300),
         zorder=3,
     )
     if graph.names is not None and graph.node_count <= _MOST_NAMED_NODES:
@@ -265,11 +279,8 @@ def _draw_panel(
 
 
 def _frame(axes: Axes, graph: Graphs, caption: str) -> None:
-    if graph.classes and (name := graph.classes.texts()[0]):
-        caption += f", class {shortened(name, 12)}"
-    if values := graph_values(graph):
-        axes.text(0.5, 1 + _MARGIN, values, ha="center", va="top", size=7.5, color=_INK)
-    axes.text(0.5, -_MARGIN, caption, ha="center", va="top", size=7.5, color=_INK)
+    text = "\n".join([caption, *remarks_on(graph)])
+    axes.text(0.5, -_MARGIN, text, ha="center", va="top", size=7.5, color=_INK)
     axes.set(xlim=(-_MARGIN, 1 + _MARGIN), ylim=(-_MARGIN, 1 + _MARGIN))
     axes.set_axis_off()
 

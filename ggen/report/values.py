@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ggen._support.text import shortened
+from ggen._support.text import compact, shortened
 from ggen.arrays import Floats
 from ggen.data import descriptive_columns
 from ggen.graphs import Field, Graphs, Level, Numbers
@@ -47,7 +47,8 @@ class Legend:
     def titles(self) -> list[str]:
         looks = {"node": "node size", "edge": "edge width"}
         return [
-            f"{looks[level]}: {shortened(field.name, 20)}, {values[0]:.3g} to {values[-1]:.3g}"
+            f"{looks[level]}: {shortened(field.name, 20)}, "
+            f"{compact(values[0])} to {compact(values[-1])}"
             for level, field in self.fields.items()
             if len(values := self.values[level])
         ]
@@ -78,17 +79,18 @@ def reals(graphs: Graphs, field: Field) -> Floats | None:
     return column.reals() if isinstance(column, Numbers) and not column.width else None
 
 
-def graph_values(graph: Graphs) -> str:
-    """For a caption."""
-    pairs = [
-        f"{shortened(name, 12)} {column.values[0]:.4g}"
+def remarks_on(graph: Graphs) -> list[str]:
+    """Short lines for a caption: its class, and the first of its real numbers."""
+    values = [
+        f"{shortened(name, 20)} {compact(column.values[0], 4)}"
         for name, column in graph.graph_data.items()
         if isinstance(column, Numbers)
         and column.kind == "real"
         and not column.width
         and column.present[0]
     ]
-    return ", ".join(pairs[:_CAPTIONED])
+    names = filter(None, graph.classes.texts() if graph.classes else ())
+    return [*(f"class {shortened(name, 24)}" for name in names), *values[:_CAPTIONED]]
 
 
 def _axes(graphs: Graphs) -> tuple[str, ...]:

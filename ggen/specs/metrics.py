@@ -54,6 +54,8 @@ class MetricSpec(Spec[OptionsT]):
     build: Callable[[OptionsT], Callable[..., Description | ArrayLike]]
     options: type[OptionsT] = cast("type[OptionsT]", MetricOptions)  # noqa: RUF009
     distance: Distance = "l1"
+    charted: bool = True
+    """Whether reports draw it. Hashed values say nothing to a reader, nor do `relative` ones."""
     unit: float = 1.0
     """A telling distance. It is the bandwidth where all reference graphs are described alike."""
     relative: bool = False

@@ -162,6 +162,8 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     columns: LearntColumns | None = None
     training: dict[str, Any]
     trials: list[OrdererTrial] = []
+    mean_sizes: tuple[float, float] | None = None
+    """Nodes plus edges of a training and of a validation graph, by which their losses compare."""
     copies: Copies | None = None
     versions: dict[str, str]
     weights_sha256: str = ""

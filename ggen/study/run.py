@@ -216,5 +216,5 @@ def _baseline_samples(
             warn(f"The baseline '{spec.name}' is left out. {error}")
             continue
         if tally.unchecked:
-            note(f"{tally.unchecked:,} samples of '{spec.name}' are raw: too few draws passed.")
+            note(f"The baseline '{spec.name}' seldom meets the requirements, so it goes without.")
         yield spec.name, samples, tally

@@ -8,7 +8,8 @@ from typing import Any
 from ggen._support.tables import Row, TextTable
 from ggen._support.text import counted, figure
 from ggen.evaluation import ENOUGH_GRAPHS
-from ggen.report.page import Gallery
+from ggen.evaluation.scorer import ENOUGH_GRAPHS
+from ggen.report.gallery import Gallery
 from ggen.study.design import NEW_COUNTS, TableColumn, TableDesign
 from ggen.study.results import CellValue, Outcome, ScoredCell
 
@@ -84,8 +85,7 @@ class ResultTable:
             gallery = Gallery(f"{data}, seed {first.record.seed}")
             gallery.graphs["training graphs"] = first.training_graphs()
             for variant, seeds in done.items():
-                if any(each.record.progress.history for each in seeds):
-                    gallery.histories[variant] = [each.record.progress.history for each in seeds]
+                gallery.records[variant] = [each.record for each in seeds]
                 for each in (each for each in seeds if each.record.seed == first.record.seed):
                     gallery.graphs[f"samples of {variant}"] = each.samples()
                     gallery.generated[variant] = each.scores.generated

@@ -100,7 +100,11 @@ def _deferring_interrupt(progress: Progress) -> Iterator[None]:
 def _status(progress: Progress) -> str:
     status = f"step {progress.step:,}"
     for last in progress.history[-1:]:
-        status += f", loss {last.training_loss:.2f}"
-        if last.validation_loss is not None:
-            status += f", validation {last.validation_loss:.2f}"
+        # One of the two, since their graphs may differ in size.
+        held_out = last.validation_loss
+        status += (
+            f", loss {last.training_loss:.2f}"
+            if held_out is None
+            else f", validation loss {held_out:.2f}"
+        )
     return status

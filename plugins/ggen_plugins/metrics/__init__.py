@@ -117,7 +117,10 @@ def _label_metrics() -> Iterator[Spec[Any]]:
         unit=0.1,
     )
     yield labelled(
-        "weisfeiler-lehman", "Frequencies of labelled neighbourhoods.", options=own.ColourOptions
+        "weisfeiler-lehman",
+        "Frequencies of labelled neighbourhoods.",
+        options=own.ColourOptions,
+        charted=False,
     )
     summary = "How edge labels combine at nodes and around cycles."
     yield _spec(
