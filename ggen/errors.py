@@ -26,6 +26,7 @@ class GgenError(Exception):
 
     @property
     def with_flags(self) -> str:
+        """The message as the command line shows it."""
         return super().__str__()
 
     def __str__(self) -> str:

@@ -68,6 +68,19 @@ def test_a_run_says_once_which_columns_it_learns(caplog):
     assert [field.name for field in result.model.record.profile.columns] == ["length"]
 
 
+def test_too_few_graphs_for_a_test_set_are_all_learnt_and_compared_with(caplog, tmp_path):
+    caplog.set_level("INFO", "ggen")
+    graphs, quick = [nx.cycle_graph(size) for size in range(5, 11)], {"metrics": ["degree"]}
+    result = ggen.run(graphs, model="er", count=12, out=tmp_path, **quick)
+    assert result.test is result.train and len(result.train) == 6
+    assert not result.model.record.split.test and "too few for a test set" in caplog.text
+    assert "training graphs" in result.verdict.basis
+    assert "Nothing is held out" in (tmp_path / "report.html").read_text("utf-8")
+    assert (
+        len(ggen.run(graphs, model="er", count=4, options={"split.test": 0.3}, **quick).test) == 2
+    )
+
+
 def contents(folder="."):
     return {path: path.read_bytes() for path in Path(folder).rglob("[!.]*") if path.is_file()}
 

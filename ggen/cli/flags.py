@@ -36,6 +36,11 @@ def declared_by(struct: type) -> Flag:
     return together(*flags)
 
 
+def examples(*commands: str) -> str:
+    """The end of a command's help."""
+    return "\n  ".join(["\b\nExamples:", *commands])
+
+
 def print_json(value: object) -> None:
     """As bytes, since JSON is UTF-8 whatever the output's encoding."""
     click.echo(msgspec.json.format(msgspec.json.encode(value)))
@@ -95,6 +100,11 @@ options = click.option(
     callback=_split_assignments,
     help="Set an option; `ggen describe NAME` lists them. Repeatable.",
 )
-seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Default: 0.")
+seed = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    help="It decides all that is random. Default: 0.",
+)
 force = click.option("--force", is_flag=True, help="Overwrite what is there.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")

@@ -40,15 +40,25 @@ def sampling_flags(default_count: int) -> flags.Flag:
     )
 
 
-@click.command()
+@click.command(
+    epilog=flags.examples(
+        "ggen run --data workflows.jsonl",
+        "ggen run --data train.g6 --model er --out tried",
+    )
+)
 @training_flags
 @sampling_flags(default_count=256)
 @scoring_flags
-@click.option("--out", type=_FOLDER, metavar="DIR", help="Default: a new folder in ggen-runs.")
+@click.option(
+    "--out",
+    type=_FOLDER,
+    metavar="DIR",
+    help="The run directory. Default: a new folder in ggen-runs.",
+)
 @flags.as_json
 @flags.general
 def run(out: Path | None, options: dict[str, Any], as_json: bool, **arguments: Any) -> None:
-    """Fit, sample, and score the samples against held-out graphs."""
+    """Fit, sample, and judge the samples against held-out graphs."""
     from ggen.evaluation import print_table
 
     if out is None and arguments["resume"]:
@@ -63,7 +73,12 @@ def run(out: Path | None, options: dict[str, Any], as_json: bool, **arguments: A
         print_table(result.evaluations())
 
 
-@click.command()
+@click.command(
+    epilog=flags.examples(
+        "ggen fit --data network.edges --out lookalike",
+        "ggen fit --data train.g6 --steps 200 --out brief",
+    )
+)
 @training_flags
 @click.option("--out", type=_FOLDER, metavar="DIR", required=True, help="The run directory.")
 @flags.general
@@ -74,7 +89,12 @@ def fit(out: Path, options: dict[str, Any], **arguments: Any) -> None:
     note(f"The model is in {out}.")
 
 
-@click.command()
+@click.command(
+    epilog=flags.examples(
+        "ggen sample model --count 20 --out new.jsonl",
+        "ggen sample model --nodes 2x --out larger.graphml",
+    )
+)
 @click.argument("directory", metavar="DIR", type=_FOLDER)
 @sampling_flags(default_count=100)
 @click.option("--out", metavar="FILE", required=True, help="The file to write.")
@@ -89,7 +109,11 @@ def sample(directory: Path, out: str, **arguments: Any) -> None:
     ggen.load(directory).sample_to(out, **arguments)
 
 
-@click.command()
+@click.command(
+    epilog=flags.examples(
+        "ggen score model test.g6",
+    )
+)
 @click.argument("directory", metavar="DIR", type=_FOLDER)
 @click.argument("data")
 @click.option("--orders", default=16, show_default=True, help="Orders to sample for each graph.")

@@ -41,12 +41,34 @@ def fit(
     force: bool = False,
     **recipe: Any,
 ) -> Trained:
-    """Learn from `data`: networkx graphs, a file, a folder or a data set's name.
+    """Learn to make graphs like those of `data`.
 
-    The further keywords are `model`, `orderer`, `codec`, `steps`, `minutes`, `batch_size`,
-    `device`, `options` (keyed `STAGE.KEY`), `seed`, and `directed`, `format` and `encoding` as in
-    `read`. Stages that are left out are chosen to suit the rest. With `out`, the run is stored in
-    that folder, and `resume` starts it, goes on with it, or finds it finished.
+    Whatever is left out is chosen to suit the graphs. A terminal or a notebook shows the progress.
+
+    Args:
+        data: Anything that `read` takes: networkx graphs, a file, a folder or a data set's name.
+        out: A run directory in which to store the model.
+        resume: Start the run in `out`, go on with it, or find it finished.
+        force: Replace what `out` holds.
+        model: The name of a model or a baseline.
+        orderer: How a sequence model puts nodes in a row.
+        codec: How it turns ordered graphs into sequences.
+        steps: Train exactly this many steps.
+        minutes: Train for this long.
+        batch_size: Graphs in each step.
+        device: `cpu`, `cuda`, `cuda:N` or `mps`.
+        options: Further settings, keyed `STAGE.KEY`, as in `{"model.hidden": 128}`.
+        seed: It decides the split, the first weights and every step.
+        directed: As for `read`.
+        format: As for `read`.
+        encoding: As for `read`.
+
+    Returns:
+        The model, from which to sample.
+
+    Example:
+        >>> ggen.fit([nx.cycle_graph(size) for size in range(5, 20)], model="er")
+        <Trained er on Python objects>
     """
     setup = Setup(Recipe(data, **recipe), hold_out_test=False)
     with claimed(out, [data], resume, force) as directory:

@@ -28,9 +28,10 @@ from ggen.generation.choice import choose_generator
 from ggen.generation.columns import ColumnPlan
 from ggen.generation.requests import automatic_checks, learn_checks
 from ggen.generation.settings import sizes_text
-from ggen.generation.splits import SplitOptions, draw_parts, part_of
+from ggen.generation.splits import SplitOptions, draw_parts
 from ggen.graphs import Graphs, Labels
 from ggen.graphs.algorithms.structure import describe_cycle, is_acyclic
+from ggen.graphs.splits import part_of
 from ggen.options import Options, by_stage, parse_options
 from ggen.plan import Plan, Wishes
 from ggen.specs import DatasetSpec, TrainingOptions
@@ -42,16 +43,20 @@ _TRAINING_FLAGS = ("steps", "minutes", "batch_size", "device")
 
 
 class Setup:
-    """`seen` are the training and validation graphs, and `learnt` what the generator is given."""
+    """`seen` are the training and validation graphs, and `learnt` what the generator is given.
 
-    def __init__(self, recipe: Recipe, hold_out_test: bool) -> None:
+    Of fewer than `fewest_to_split` graphs none is held out, and `test` is `seen` itself.
+    """
+
+    def __init__(self, recipe: Recipe, hold_out_test: bool, fewest_to_split: int = 2) -> None:
         self.seed = int(recipe.seed)
         self.options = by_stage(recipe.options or {}, STAGES)
         flags = {name: getattr(recipe, name) for name in _TRAINING_FLAGS}
         self.options["training"] |= {k: v for k, v in flags.items() if v is not None}
         self._split_options = parse_options(SplitOptions(), self.options["split"], "split")
         wishes = Wishes.named(recipe.model, recipe.orderer, recipe.codec)
-        graphs = self._read_and_split(recipe, wishes, hold_out_test)
+        fewest = 2 if "test" in self.options["split"] else fewest_to_split
+        graphs = self._read_and_split(recipe, wishes, hold_out_test, fewest)
 
         known = facts_of(self.seen)
         wishes, self._choice = choose_generator(wishes, self.options, self.seen, known, self.seed)
@@ -166,6 +171,8 @@ class Setup:
         )
         if len(self._parts) == 1 and (self.seen.edge_data or self.seen.edge_labels):
             note("If a column tells several graphs apart, name it with -o data.graph=COLUMN.")
+        if self.test is self.seen and len(self.seen) > 1:
+            note("That is too few for a test set, so the training graphs are compared with.")
         if twins := self.split.test_twins:
             note(f"Test graphs that equal a training graph: {twins:,} of {test:,}.")
         note(self._choice or f"{self.generator.kind.capitalize()}: '{self.generator.name}'.")
@@ -178,7 +185,9 @@ class Setup:
             warn(f"'{self.generator.name}' ignores {', '.join(ignored)}: samples have none.")
         self.columns.announce()
 
-    def _read_and_split(self, recipe: Recipe, wishes: Wishes, hold_out_test: bool) -> Graphs:
+    def _read_and_split(
+        self, recipe: Recipe, wishes: Wishes, hold_out_test: bool, fewest: int
+    ) -> Graphs:
         """Gives all graphs, of which only the parts are kept, to spare memory."""
         source = recipe.data
         if source is None:
@@ -200,8 +209,7 @@ class Setup:
         options = {**resolved_options(source, **reading), "directed": graphs.directed}
         self.data = Data(_name_of(source), digest_of(graphs), len(graphs), options)
         rng = stream(self.seed, "split")
-        # Nothing can be held out of one network, so its samples are compared with itself.
-        is_own_test = hold_out_test and len(graphs) == 1
+        is_own_test = hold_out_test and len(graphs) < fewest and not given.test
         held = hold_out_test and not is_own_test
         self._parts = draw_parts(given, graphs, self._split_options, held, rng)
         self.seen = part_of(graphs, self._parts != TEST)

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from ggen.arrays import Array, Bools, Ints, offsets
+from ggen.arrays import Array, Ints
 from ggen.data.domains import twin_classes
 from ggen.errors import GgenError
 from ggen.graphs import Graphs, Splits
@@ -43,19 +43,6 @@ def draw_parts(
     if options.val and not given.val and len(train) >= _FEWEST_FOR_VALIDATION:
         parts[_draw(train, groups, options.val, rng)[1]] = VALIDATION
     return parts.astype(np.int8)
-
-
-def part_of(graphs: Graphs, chosen: Bools) -> Graphs:
-    """Like `graphs[chosen]`, by masks: indices would take more memory than the graphs do."""
-    if chosen.all():
-        return graphs
-    sizes, entry_counts = graphs.sizes[chosen], graphs.entry_counts
-    nodes, entries = chosen.repeat(graphs.sizes), chosen.repeat(entry_counts)
-    node_ptr, indices = offsets(sizes), graphs.indices[entries]
-    shift = (node_ptr[:-1] - graphs.node_ptr[:-1][chosen]).astype(np.int32)
-    indices += shift.repeat(entry_counts[chosen])
-    indptr = offsets(np.diff(graphs.indptr)[nodes])
-    return graphs.carrying(nodes, entries, chosen, (node_ptr, indptr, indices))
 
 
 def _draw(pool: Ints, groups: Ints, share: float, rng: np.random.Generator) -> tuple[Ints, Ints]:

@@ -35,7 +35,11 @@ _NOTABLE_COPIES = 0.1
 
 
 class Trained:
-    """A generator with its weights. `record` is the content of run.json."""
+    """A model that has learnt, as `fit` and `load` return it. A notebook shows its settings.
+
+    Attributes:
+        record: The content of run.json: the data, the split, the stages and the losses.
+    """
 
     def __init__(
         self, record: RunRecord, weights: NamedArrays, directory: RunDirectory | None = None
@@ -47,7 +51,7 @@ class Trained:
 
     @property
     def stored_weights(self) -> NamedArrays:
-        """`weights` are the generator's. These include those of the model of columns."""
+        """All arrays that are stored: the generator's `weights`, and those for the columns."""
         return joined_weights(self.weights, self._column_weights)
 
     def __repr__(self) -> str:
@@ -60,12 +64,28 @@ class Trained:
     def sample(
         self, count: int | None = None, *, seed: int | None = None, **controls: Any
     ) -> Graphs:
-        """New graphs, which iterate as networkx graphs. Without a `seed`, each call gives others.
+        """Make new graphs.
 
-        `count` is by default 100, or 5 if the model learnt from one network.
-        The controls are `nodes` (a size, or the least and the most), `require` ("auto", "none" or
-        names of validity checks), `temperature`, `graph_class`, `where` (conditions on graph
-        columns), `extend` (partial graphs, which the samples complete in turn) and `device`.
+        Args:
+            count: How many. Default: 100, or 5 if the model learnt from one network.
+            seed: Without one, each call gives other graphs.
+            nodes: A size, the least and the most as a pair, or a multiple such as `"5x"`.
+            require: Names of checks, functions of a networkx graph, or a list of both. What all
+                training graphs are, such as connected, holds too unless `"none"` is listed.
+            temperature: Below 1 is tamer, above 1 wilder.
+            graph_class: The class to make.
+            where: Conditions on graph columns, such as `"accuracy>=0.7"`.
+            extend: Partial graphs, which the samples complete in turn.
+            device: `cpu`, `cuda`, `cuda:N` or `mps`.
+
+        Returns:
+            The graphs, which iterate as networkx graphs.
+
+        Example:
+            >>> model = ggen.fit("grid-small", model="er")
+            >>> samples = model.sample(3, nodes=12, require=lambda graph: graph.size() > 15)
+            >>> [len(graph) for graph in samples]
+            [12, 12, 12]
         """
         self.tell_of_copies()
         return self.sampler(self._sampling(count, controls), seed).gathered()[0]
@@ -81,7 +101,17 @@ class Trained:
         seed: int | None = None,
         **controls: Any,
     ) -> None:
-        """Like `sample`, but batch by batch into a file, so that memory does not grow."""
+        """Like `sample`, but batch by batch into a file, so that memory does not grow.
+
+        Args:
+            path: The file to write. Its suffix tells the format.
+            count: As for `sample`.
+            format: The format's name, if the suffix does not tell it.
+            lossy: Write even what the format cannot hold whole.
+            force: Replace the file if it exists.
+            seed: As for `sample`.
+            **controls: As for `sample`.
+        """
         own = self._directory.model_files if self._directory else ()
         protect_inputs([controls.get("extend"), *own], Path(path))
         self.tell_of_copies()
@@ -139,6 +169,15 @@ class Trained:
         """For each graph, the mean over sampled orders of its sequence's negative log-likelihood.
 
         That is an upper bound, in nats, on the negative log-likelihood of the graph.
+
+        Args:
+            data: Anything that `read` takes.
+            orders: How many orders of each graph's nodes to sample.
+            seed: It decides these orders.
+            **reading: `format`, `directed`, `encoding` and `options`, as for `read`.
+
+        Returns:
+            An array in which odd graphs score high, and impossible ones infinity.
         """
         nll = getattr(self.generator, "nll", None)
         if nll is None:
@@ -164,13 +203,31 @@ class Trained:
         return read_for(self.record.profile, data, **reading)
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
+        """Store the model, for `load` and the command line.
+
+        Args:
+            path: The run directory to make.
+            force: Replace what it holds.
+        """
         protect_inputs([self.record.data.source], *RunDirectory(path).files)
         with RunDirectory(path).claimed(force) as directory:
             self.record = directory.save(self.record, self.stored_weights)
 
 
 def load(path: Path | str) -> Trained:
-    """Open a run directory. The plugins that it names must be installed."""
+    """Open a run directory. The plugins that it names must be installed.
+
+    Args:
+        path: The folder that `fit`, `run` or `Trained.save` wrote.
+
+    Returns:
+        The model.
+
+    Example:
+        >>> ggen.fit("grid-small", model="er").save("saved")
+        >>> ggen.load("saved")
+        <Trained er on grid-small>
+    """
     directory = RunDirectory(path)
     trained = Trained(*directory.load(), directory)
     if not trained.record.progress.finished:

@@ -1,6 +1,6 @@
 """Batches of graphs as flat arrays, with their columns."""
 
-from ggen.graphs.batch import Graphs, Splits, once_for_each_batch
+from ggen.graphs.batch import Graphs, once_for_each_batch
 from ggen.graphs.columns import (
     MISSING,
     Column,
@@ -11,6 +11,7 @@ from ggen.graphs.columns import (
     holders_of,
     is_common,
 )
+from ggen.graphs.splits import Splits
 from ggen.schema import GRAPH_ID, LEVELS, WEIGHT, Field, Kind, Level, Schema
 
 __all__ = [

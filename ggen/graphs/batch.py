@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,6 +16,7 @@ from ggen._support.text import counted
 from ggen.arrays import Array, Floats, Ints, offsets, owners, ranges
 from ggen.errors import GgenError
 from ggen.graphs.columns import Columns, Labels, joined, picked
+from ggen.graphs.rows import check_ends, node_numbers, sorted_rows
 from ggen.lazy import imported
 from ggen.schema import LEVELS, Field, Level, Schema
 
@@ -31,29 +32,40 @@ _NODE_MASK = (1 << _NODE_BITS) - 1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graphs:
-    """Simple graphs side by side, as one block-diagonal matrix in compressed sparse rows.
+    """A set of graphs that acts as a list of networkx graphs, and cannot be changed.
 
-    Nodes are numbered through the whole batch: graph `g` owns `node_ptr[g]:node_ptr[g + 1]`.
-    The successors of node `v` are `indices[indptr[v]:indptr[v + 1]]`, ascending. An undirected
-    edge is stored in both directions. Indexing and iterating give networkx graphs.
+    An index gives a networkx graph, and so does iterating. A slice, a list of indices or a mask
+    gives `Graphs`. A notebook shows a picture of a few.
+
+    Inside, they are one block-diagonal matrix in compressed sparse rows. Nodes are numbered
+    through the whole batch: graph `g` owns `node_ptr[g]:node_ptr[g + 1]`. The successors of node
+    `v` are `indices[indptr[v]:indptr[v + 1]]`, ascending. An undirected edge is stored in both
+    directions. There are no loops or repeated edges.
+
+    Example:
+        >>> graphs = ggen.read([nx.path_graph(3), nx.cycle_graph(5)])
+        >>> graphs[graphs.sizes > 4]
+        <Graphs: 1 undirected graph, 5 nodes, 5 edges>
+        >>> nx.is_tree(graphs[0])
+        True
     """
 
     node_ptr: Ints
-    """int64, one more than there are graphs."""
+    """Where each graph's nodes begin, and the last one's end; int64."""
     indptr: Ints
-    """int64, one more than there are nodes."""
+    """Where each node's entries of `indices` begin, and the last one's end; int64."""
     indices: Ints
-    """int32."""
+    """The successors of all nodes; int32."""
     directed: bool = False
     node_labels: Labels | None = None
     edge_labels: Labels | None = None
-    """Aligned with `indices`."""
+    """The labels of edges, aligned with `indices`."""
     classes: Labels | None = None
     names: Array | None = None
     """An object array with each node's name in its source, unique within a graph."""
     node_data: Columns = field(default_factory=dict)
     edge_data: Columns = field(default_factory=dict)
-    """Aligned with `indices`."""
+    """The columns of edges by name, aligned with `indices`."""
     graph_data: Columns = field(default_factory=dict)
 
     @classmethod
@@ -81,10 +93,10 @@ class Graphs:
         node_ptr = offsets(sizes)
         if node_ptr[-1] > _NODE_MASK:
             raise GgenError(f"A batch holds at most {_NODE_MASK:,} nodes, not {node_ptr[-1]:,}.")
-        tails, heads = _whole(sources), _whole(targets)
-        _check_ends(node_ptr, tails, heads)
+        tails, heads = node_numbers(sources), node_numbers(targets)
+        check_ends(node_ptr, tails, heads)
         tracked = edge_labels is not None or bool(edge_data)
-        indptr, indices, given = _rows(tails, heads, int(node_ptr[-1]), tracked, not directed)
+        indptr, indices, given = sorted_rows(tails, heads, int(node_ptr[-1]), tracked, not directed)
         if origin is not None:
             loops = int(np.count_nonzero(tails == heads))
             _report_removed(origin, loops, len(tails) - loops - len(indices) // (2 - directed))
@@ -104,6 +116,7 @@ class Graphs:
 
     @classmethod
     def concatenate(cls, parts: Sequence[Graphs]) -> Graphs:
+        """Several sets as one. A column that a part lacks has missing values there."""
         if len(parts) == 1:
             return parts[0]
         if not parts:
@@ -166,10 +179,12 @@ class Graphs:
 
     @property
     def node_count(self) -> int:
+        """Nodes in all graphs together."""
         return int(self.node_ptr[-1])
 
     @property
     def edge_count(self) -> int:
+        """Edges in all graphs together."""
         return len(self.indices) // (1 if self.directed else 2)
 
     @cached_property
@@ -194,7 +209,7 @@ class Graphs:
 
     @property
     def in_degrees(self) -> Ints:
-        """A new array each time."""
+        """Each node's in-degree, as a new array each time."""
         return np.bincount(self.indices, minlength=self.node_count)
 
     @cached_property
@@ -403,19 +418,8 @@ class Graphs:
 
     def _rewired(self, sources: Ints, targets: Ints, nodes: Ints | None = None) -> Graphs:
         tracked = bool(self.edge_labels or self.edge_data)
-        indptr, indices, entries = _rows(sources, targets, self.node_count, tracked)
+        indptr, indices, entries = sorted_rows(sources, targets, self.node_count, tracked)
         return self.carrying(nodes, entries, None, (self.node_ptr, indptr, indices))
-
-
-class Splits(NamedTuple):
-    """Graphs divided by their use."""
-
-    train: Graphs
-    val: Graphs | None = None
-    test: Graphs | None = None
-
-    def merged(self) -> Graphs:
-        return Graphs.concatenate([part for part in self if part is not None])
 
 
 def once_for_each_batch(measure: Callable[[Graphs], Result]) -> Callable[[Graphs], Result]:
@@ -433,62 +437,6 @@ def once_for_each_batch(measure: Callable[[Graphs], Result]) -> Callable[[Graphs
 
 def _pick(values: Any, selection: Array | None) -> Any:
     return values if values is None or selection is None else values[selection]
-
-
-def _whole(nodes: ArrayLike) -> Ints:
-    array = np.asarray(nodes)
-    return array if array.dtype == np.int32 else array.astype(np.int64, copy=False)
-
-
-def _rows(
-    sources: Ints, targets: Ints, node_count: int, tracked: bool, both_ways: bool = False
-) -> tuple[Ints, Ints, Ints | None]:
-    """`indptr` and `indices` without loops and repeats. If `tracked`, each entry's first edge.
-
-    Each entry is one integer, its row above its column, and is worked on in place: on millions of
-    edges, fresh memory costs more than the arithmetic.
-    """
-    bits = node_count.bit_length()
-    pairs = np.empty((len(sources), 1 + both_ways), np.int64)
-    for keys, row, column in zip(pairs.T, (sources, targets), (targets, sources), strict=False):
-        np.left_shift(row, bits, out=keys, dtype=np.int64)
-        keys |= column
-    pairs[np.flatnonzero(sources == targets)] = -1
-    keys, places = pairs.ravel(), None
-    if not tracked:
-        keys.sort()
-    elif 2 * bits + (place_bits := len(keys).bit_length()) < 64:
-        # Sorting with the place in the low bits is several times quicker than a stable argsort.
-        keys <<= place_bits
-        keys |= (places := np.arange(len(keys)))
-        keys.sort()
-        np.bitwise_and(keys, (1 << place_bits) - 1, out=places)
-        keys >>= place_bits
-    else:
-        keys = keys[places := keys.argsort(kind="stable")]
-    is_kept = keys >= 0
-    is_kept[1:] &= keys[1:] != keys[:-1]
-    indices = np.empty(len(keys), np.int32)
-    np.bitwise_and(keys, (1 << bits) - 1, out=indices, casting="unsafe")
-    keys >>= bits
-    degrees = np.bincount(keys[keys.searchsorted(0) :], minlength=node_count)
-    if not is_kept.all():
-        repeats = keys[~is_kept]
-        degrees -= np.bincount(repeats[repeats >= 0], minlength=node_count)
-        indices, places = indices[is_kept], _pick(places, is_kept)
-    return offsets(degrees), indices, None if places is None else places >> both_ways
-
-
-def _check_ends(node_ptr: Ints, sources: Ints, targets: Ints) -> None:
-    """Compiled loops do not check bounds, so a bad edge must never get into a batch."""
-    if not len(sources):
-        return
-    if min(sources.min(), targets.min()) < 0 or max(sources.max(), targets.max()) >= node_ptr[-1]:
-        raise ValueError("an edge names a node that does not exist")
-    if len(node_ptr) > 2:
-        graph_of_node = np.arange(len(node_ptr) - 1, dtype=np.int32).repeat(np.diff(node_ptr))
-        if (graph_of_node.take(sources) != graph_of_node.take(targets)).any():
-            raise ValueError("an edge joins two different graphs")
 
 
 def _report_removed(origin: str, loops: int, repeats: int) -> None:

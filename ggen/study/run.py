@@ -14,10 +14,12 @@ import numpy as np
 from ggen._support.files import refuse_existing
 from ggen._support.notes import note, quietly, warn
 from ggen._support.seeds import stream
+from ggen._support.tables import html, html_text, plain
+from ggen._support.text import counted
 from ggen.data import write
 from ggen.data.domains import domain_of, with_own_columns
 from ggen.errors import GgenError
-from ggen.evaluation import Evaluation, Scorer, metric_names
+from ggen.evaluation import Evaluation, Scorer, Verdict, metric_names, score_table
 from ggen.generation.arguments import Recipe, Sampling
 from ggen.generation.columns import as_users_see
 from ggen.generation.fitting import claimed, fit, fit_setup
@@ -32,12 +34,27 @@ from ggen.registry import plugins
 from ggen.specs import BaselineSpec
 from ggen.store.directory import write_json
 
+_FEWEST_TO_SPLIT = 10
+"""Of fewer graphs, training can spare none, and one or two test graphs would say nothing."""
 _BASELINE_GRAPHS = 20_000
 """The baselines beside a run learn from a random sample of at most this many."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Run:
+    """What `ggen.run` returns. Printing it gives the verdict and the table of scores.
+
+    Attributes:
+        model: The trained model.
+        samples: The graphs that it made.
+        tally: How many draws were rejected, and how many samples steered or repaired.
+        evaluation: The verdict on the samples, and their scores.
+        baselines: The same for each baseline, by name.
+        baseline_tallies: The tally of each baseline.
+        train: The graphs that the model has seen.
+        test: Those held out. With too few graphs to hold any out, it is `train` itself.
+    """
+
     model: Trained
     samples: Graphs
     tally: Tally
@@ -47,11 +64,35 @@ class Run:
     train: Graphs
     test: Graphs
 
+    @property
+    def verdict(self) -> Verdict:
+        """That of `evaluation`."""
+        return self.evaluation.verdict
+
+    def __repr__(self) -> str:
+        samples = counted(len(self.samples), "sample")
+        return f"<Run: {self.verdict.level}; {samples} of {self.model.record.model.name}>"
+
+    def __str__(self) -> str:
+        table = score_table(self.evaluations(), margins=bool(self.baselines))
+        return f"{self.verdict}\n\n{plain(table, 80)}"
+
+    def _repr_html_(self) -> str:
+        table = score_table(self.evaluations())
+        title, notes = html_text(table.title), html_text(" ".join(table.notes))
+        return f"<div>{self.verdict._repr_html_()}<p>{title}</p>{html(table)}<p>{notes}</p></div>"
+
     def evaluations(self) -> dict[str, Evaluation]:
+        """The model's and then the baselines', by name."""
         return {self.model.record.model.name: self.evaluation, **self.baselines}
 
     def report(self, path: Path | str, *, force: bool = False) -> None:
-        """Write a page with the scores, samples beside real graphs, distributions and losses."""
+        """Write a page with the verdict, samples beside real graphs, scores and charts.
+
+        Args:
+            path: The HTML file to write.
+            force: Replace it if it exists.
+        """
         from ggen.report.page import write_run_page
 
         refuse_existing(Path(path), force)
@@ -82,14 +123,34 @@ def run(
     force: bool = False,
     **arguments: Any,
 ) -> Run:
-    """Hold out a test set, fit, sample and evaluate. Takes the keywords of `fit` and `sample`.
+    """Hold out a test set, fit, sample, and judge the samples beside simple baselines.
 
-    `count` is 256 by default. Of one network it is 5, and samples are compared with that network.
+    Of fewer than ten graphs none is held out: the samples are compared with the training graphs.
+
+    Args:
+        data: Anything that `read` takes. Default: a built-in set that suits the model.
+        count: The number of samples. Default: 256, or 5 of one network.
+        protocol: The table of metrics. Default: the one for the kind of graph.
+        metrics: Only these metrics or, written `+NAME`, these as well.
+        options: As for `fit`, and also `split.test` and `METRIC.KEY`.
+        out: A run directory for the model, its samples, their scores and report.html.
+        resume: Start the run in `out`, go on with it, or find it finished.
+        force: Replace what `out` holds.
+        **arguments: The other keywords of `fit`, and the controls of `Trained.sample`.
+
+    Returns:
+        The model, its samples, the verdict and the scores.
+
+    Example:
+        >>> result = ggen.run("grid-small", model="er", count=20, metrics=["degree"])
+        >>> result
+        <Run: differs; 20 samples of er>
     """
     names = {each.name for each in fields(Sampling)} - {each.name for each in fields(Recipe)}
     controls = {name: arguments.pop(name) for name in names & arguments.keys()}
     stage_options, metric_options = divide_options(options or {})
-    setup = Setup(Recipe(data, options=stage_options, **arguments), hold_out_test=True)
+    recipe = Recipe(data, options=stage_options, **arguments)
+    setup = Setup(recipe, hold_out_test=True, fewest_to_split=_FEWEST_TO_SPLIT)
     count = count_for(setup.profile, count, 256)
     sampling = Sampling(count, **controls, device=setup.training.device)
     check_sampling(setup, sampling)
@@ -133,7 +194,7 @@ def scorer_for(
     """Against the test graphs, with only those labels and columns that are learnt."""
     parts = _compared(setup, graph_class, where)
     train, test = (with_own_columns(setup.learnable_part(part), part) for part in parts)
-    seen = None if setup.test is setup.seen else train
+    seen = None if setup.test is setup.seen and len(train) == 1 else train
     return Scorer(
         test, train=seen, protocol=protocol, metrics=metrics, seed=setup.seed, options=options
     )
@@ -170,7 +231,7 @@ def _compared(
                 f"No test graph has {name}, so its samples could not be scored. "
                 "Raise -o split.test, or use `ggen fit` and `ggen sample`."
             )
-    return train, test
+    return train, train if setup.test is setup.seen else test
 
 
 def _store(samples: Graphs, path: Path, force: bool) -> None:
