@@ -24,7 +24,7 @@ from ggen.training import Measurement
 
 _COLUMNS, _FEWEST_BINS, _MOST_BINS, _MOST_CATEGORIES = 4, 6, 25, 8
 _WIDTH_INCHES, _ROW_INCHES = 12.8, 2.75
-_TITLE = 34
+_TITLE = 30
 """Characters at most."""
 _HEAVY = 12
 """A tail is heavy where the greatest value is so many times the median."""
@@ -34,6 +34,7 @@ _BEHIND = 2
 _FAINT = {"lw": 0.9, "alpha": 0.6, "zorder": _BEHIND}
 _STYLE = STYLE | {
     "font.size": 9,
+    "axes.titlesize": 10,
     "axes.labelsize": 8,
     "axes.labelcolor": "#565d66",
     "axes.spines.top": False,
@@ -76,9 +77,9 @@ def distributions(panels: Sequence[Panel], real: str, faint: Collection[str] = (
                 _tails(axes, lines)
             else:
                 _histogram(axes, lines, judged)
-            title = shortened(panel.title, _TITLE - 9) + ": differs" * panel.differs
+            title = shortened(panel.title + ": differs" * panel.differs, _TITLE)
             axes.set_title(title, **{"color": _ALARM, "weight": "bold"} if panel.differs else {})
-            meaning = textwrap.wrap(shortened(panel.meaning, 200), 42, max_lines=2, placeholder="…")
+            meaning = textwrap.wrap(shortened(panel.meaning, 200), 38, max_lines=2, placeholder="…")
             axes.set_xlabel("\n".join(meaning))
     return figure
 
@@ -152,6 +153,11 @@ def _grid(count: int, legend: Mapping[str, _Look]) -> Iterator[Picture]:
         names = [shortened(name, _TITLE) for name in legend]
         figure.legend(handles, names, loc="upper left", ncols=_COLUMNS, borderaxespad=0)
         yield figure
+        for axes in figure.axes:
+            least, most = axes.get_xlim()
+            if most - least < 1e-3 * abs(most):  # Such as timestamps, which differ in late digits.
+                axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10], min_n_ticks=1))
+                _label_ticks(axes.xaxis, digits=12)
 
 
 def _looks(real: str, names: Sequence[str], faint: Collection[str] = ()) -> dict[str, _Look]:
@@ -162,8 +168,8 @@ def _looks(real: str, names: Sequence[str], faint: Collection[str] = ()) -> dict
     return looks
 
 
-def _label_ticks(axis: Axis) -> None:
-    axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value, 5)))
+def _label_ticks(axis: Axis, digits: int = 5) -> None:
+    axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value, digits)))
     axis.set_minor_formatter(NullFormatter())
 
 
@@ -261,4 +267,4 @@ def _category_name(place: float | str) -> str:
     with suppress(ValueError, TypeError):
         if place.startswith('["'):  # Several labels are kept apart as a JSON list.
             place = ", ".join(json.loads(place))
-    return shortened(place, 40) or "(none)"
+    return shortened(place, 36) or "(none)"

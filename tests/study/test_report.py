@@ -153,12 +153,14 @@ def test_no_caption_of_a_picture_overlaps_or_is_cut():
 def assert_legible(figure):
     drawn = []
     for text in figure.findobj(Text):
-        text.draw = lambda renderer, own=text: drawn.append(own.get_window_extent(renderer))
+        text.draw = lambda renderer, own=text: drawn.append((own, own.get_window_extent(renderer)))
     figure.draw_without_rendering()
-    boxes = [box for box in drawn if box.width > 1]
+    boxes = [(text, box) for text, box in drawn if box.width > 1]
     assert len(boxes) > 10
-    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
-    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    for text, box in boxes:
+        assert all(figure.bbox.contains(*corner) for corner in box.corners()), text
+    for (first, box), (second, other) in combinations(boxes, 2):
+        assert not box.overlaps(other), (first, second)
 
 
 def test_losses_compare_although_the_validation_graphs_are_larger():
