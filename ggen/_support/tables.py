@@ -106,6 +106,11 @@ def html(table: TextTable) -> str:
     return f"<table>{head}<tbody>\n{body}\n</tbody></table>"
 
 
+def html_output(*parts: str) -> str:
+    """For a notebook, which would take users' text between dollar signs for mathematics."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
 def html_text(text: str) -> str:
     return escape(printable(text))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ggen._support.notes import note, warn
 from ggen._support.seeds import stream
-from ggen._support.tables import html, html_text
+from ggen._support.tables import html, html_output, html_text
 from ggen._support.text import counted, shortened
 from ggen.arrays import Bools, Floats, NamedArrays, owners
 from ggen.data import protect_inputs, write_batches
@@ -59,7 +59,7 @@ class Trained:
 
     def _repr_html_(self) -> str:
         table = settings_table(self.record, f"Trained {self.record.model.name}")
-        return f"<div><strong>{html_text(table.title)}</strong>{html(table)}</div>"
+        return html_output(f"<strong>{html_text(table.title)}</strong>", html(table))
 
     def sample(
         self, count: int | None = None, *, seed: int | None = None, **controls: Any

@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from itertools import cycle, product
 from typing import Any, NamedTuple, TypeAlias
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -18,7 +17,7 @@ from ggen._support.text import compact, shortened
 from ggen.arrays import Floats
 from ggen.evaluation import Silhouette
 from ggen.graphs import Field, Graphs
-from ggen.report.pictures import STYLE, Picture
+from ggen.report.pictures import Picture, styled
 from ggen.report.values import reals
 from ggen.training import Measurement
 
@@ -32,7 +31,7 @@ _REAL, _ALARM = "#9aa0a6", "#b3261e"
 _COLOURS = ("#e0821f", "#3c9a5f", "#8e5bb5", "#3b6fb6", "#c8413d", "#17a5b8", "#8c564b", "#d467b0")
 _BEHIND = 2
 _FAINT = {"lw": 0.9, "alpha": 0.6, "zorder": _BEHIND}
-_STYLE = STYLE | {
+_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.labelsize": 8,
@@ -139,7 +138,7 @@ def _grid(count: int, legend: Mapping[str, _Look]) -> Iterator[Picture]:
     rows, legend_height = -(-count // _COLUMNS), 0.25 * -(-len(legend) // _COLUMNS) + 0.05
     wide, high = _WIDTH_INCHES / np.clip(count, 2, _COLUMNS), _ROW_INCHES + 0.5 * (count < 3)
     height = high * rows + legend_height
-    with matplotlib.rc_context(_STYLE):
+    with styled(_STYLE):
         figure = Picture(figsize=(width := _WIDTH_INCHES, height))
         for index in range(count):
             row, column = divmod(index, _COLUMNS)
@@ -154,6 +153,8 @@ def _grid(count: int, legend: Mapping[str, _Look]) -> Iterator[Picture]:
         figure.legend(handles, names, loc="upper left", ncols=_COLUMNS, borderaxespad=0)
         yield figure
         for axes in figure.axes:
+            excess = axes.title.get_window_extent().width / (figure.dpi * (wide - 0.6))
+            axes.title.set_fontsize(_STYLE["axes.titlesize"] / max(excess, 1))
             least, most = axes.get_xlim()
             if most - least < 1e-3 * abs(most):  # Such as timestamps, which differ in late digits.
                 axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10], min_n_ticks=1))

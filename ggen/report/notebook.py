@@ -3,7 +3,7 @@
 from base64 import b64encode
 
 from ggen._support.notes import quietly
-from ggen._support.tables import html_text
+from ggen._support.tables import html_output, html_text
 from ggen._support.text import listed
 from ggen.errors import GgenError
 from ggen.graphs import Graphs
@@ -30,4 +30,4 @@ def graphs_html(graphs: Graphs) -> str:
         lines.append(f'<img alt="Some of the graphs" src="data:image/png;base64,{png}">')
     except GgenError:
         lines += ["They are too large for a quick picture: try ggen.draw."] * bool(len(graphs))
-    return f"<div>{'<br>'.join(lines)}</div>"
+    return html_output("<br>".join(lines))

@@ -5,7 +5,8 @@ import os
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -41,10 +42,10 @@ _SET_COLOURS = ("#3b6fb6", "#e0821f", "#3c9a5f", "#8e5bb5")
 _TAB20 = matplotlib.color_sequences["tab20"]
 _LABEL_COLOURS = [c for c in (*_TAB20[0::2], *_TAB20[1::2]) if len(set(c)) > 1]
 # Users' text is never mathematics, and equal graphs give equal bytes.
-STYLE: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "svg.hashsalt": "ggen"}
+_STYLE: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "svg.hashsalt": "ggen"}
 _NO_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _MARGIN = 0.08
-_DPI, _NOTEBOOK_DPI, _DEPICTED_DPI = 130, 80, 260
+_DPI, _NOTEBOOK_DPI, _DEPICTED_DPI = 130, 96, 260
 _MOST_NAMED_NODES = 40
 _LINES_IN_A_PATH = 100
 _GREY, _INK = "#9aa0a6", "#30343a"
@@ -53,13 +54,20 @@ Palette = dict[str, Any]
 """A colour for each label."""
 
 
+@contextmanager
+def styled(further: dict[Any, Any] | None = None) -> Iterator[None]:
+    """For making or saving a figure. A letter that the font lacks becomes a box, in silence."""
+    with matplotlib.rc_context(_STYLE | (further or {})), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
 class Picture(Figure):
     """A figure that pyplot does not know, so that a notebook shows it only as a cell's result."""
 
     def content(self, kind: str, dpi: int = _DPI) -> bytes:
         stream = io.BytesIO()
-        with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
+        with styled():
             self.savefig(stream, format=kind, dpi=dpi, metadata=_NO_DATE[kind])
         return stream.getvalue()
 
@@ -120,7 +128,7 @@ def picture(
     if not 0 < sum(map(len, chosen.values())) <= MAX_PANELS:
         raise GgenError(f"A picture shows 1 to {MAX_PANELS} graphs. Change --count.")
     totals = {title: len(graphs) for title, graphs in sets.items() if headed}
-    with matplotlib.rc_context(STYLE):
+    with styled():
         return _figure(chosen, totals)
 
 

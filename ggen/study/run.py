@@ -14,7 +14,7 @@ import numpy as np
 from ggen._support.files import refuse_existing
 from ggen._support.notes import note, quietly, warn
 from ggen._support.seeds import stream
-from ggen._support.tables import html, html_text, plain
+from ggen._support.tables import html, html_output, html_text, plain
 from ggen._support.text import counted
 from ggen.data import write
 from ggen.data.domains import domain_of, with_own_columns
@@ -80,7 +80,7 @@ class Run:
     def _repr_html_(self) -> str:
         table = score_table(self.evaluations())
         title, notes = html_text(table.title), html_text(" ".join(table.notes))
-        return f"<div>{self.verdict._repr_html_()}<p>{title}</p>{html(table)}<p>{notes}</p></div>"
+        return html_output(self.verdict._repr_html_(), f"<p>{title}</p>{html(table)}<p>{notes}</p>")
 
     def evaluations(self) -> dict[str, Evaluation]:
         """The model's and then the baselines', by name."""

@@ -95,10 +95,8 @@ def test_the_latex_compiles(hostile):
 
 
 def test_a_run_writes_its_page(tmp_path):
-    options = {"data.graphs": 30}
-    run = ggen.run(
-        "citation-dag", model="graphrnn-dag", steps=51, count=8, options=options, out=tmp_path
-    )
+    options, brief = {"data.graphs": 30}, {"steps": 51, "batch_size": 1, "count": 8}
+    run = ggen.run("citation-dag", model="graphrnn-dag", **brief, options=options, out=tmp_path)
     page = Page(tmp_path / "report.html")
     assert [png[:4] for png in page.pictures()] == [b"\x89PNG"] * 3
     assert f"{run.evaluation['degree'].value:.4f}" in [text.lstrip("* ") for text in page.texts]
