@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from ggen._support.tables import MARK, Row, TextTable, html, html_text, plain
+from ggen._support.tables import MARK, Row, TextTable, html, html_output, html_text, plain
 from ggen._support.text import figure, print_text, printable
 from ggen.arrays import Bools
 from ggen.errors import GgenError, unknown
@@ -208,7 +208,7 @@ def as_html(evaluations: Mapping[str, Evaluation]) -> str:
     table = score_table(evaluations, margins=len(evaluations) > 1)
     title, notes = (f"<p>{html_text(text)}</p>" for text in (table.title, " ".join(table.notes)))
     verdict = next(iter(evaluations.values())).verdict
-    return f"<div>{verdict._repr_html_()}{title}{html(table)}{notes}</div>"
+    return html_output(verdict._repr_html_(), title, html(table), notes)
 
 
 def score_table(

@@ -77,7 +77,7 @@ def distributions(panels: Sequence[Panel], real: str, faint: Collection[str] = (
             else:
                 _histogram(axes, lines, judged)
             title = shortened(panel.title + ": differs" * panel.differs, _TITLE)
-            axes.set_title(title, **{"color": _ALARM, "weight": "bold"} if panel.differs else {})
+            axes.set_title(title, {"color": _ALARM, "fontweight": "bold"} if panel.differs else {})
             meaning = textwrap.wrap(shortened(panel.meaning, 200), 38, max_lines=2, placeholder="…")
             axes.set_xlabel("\n".join(meaning))
     return figure
@@ -250,7 +250,8 @@ def _categories(axes: Axes, lines: _Lines) -> None:
     rows, heights = np.arange(len(shown)), np.array([[f.get(p, 0) for p in shown] for f in found])
     axes.barh(rows, heights[0], height=0.3, color=_REAL, alpha=0.45)
     for own, (_, look) in zip(heights[1:], lines[1:], strict=True):
-        axes.plot(own, rows, **look | {"ls": "", "marker": "o", "ms": 1.5 + 1.5 * look["lw"]})
+        dots: _Look = look | {"ls": "", "marker": "o", "ms": 1.5 + 1.5 * look["lw"]}
+        axes.plot(own, rows, **dots)
     beside = axes.get_yaxis_transform()
     for row, place in enumerate(shown):
         axes.text(0.015, row - 0.17, _category_name(place), size=7, va="bottom", transform=beside)

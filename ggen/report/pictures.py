@@ -104,7 +104,8 @@ def draw(
         2
     """
     titled = sets if isinstance(sets, Mapping) else {"": sets}
-    if place := path and Path(path).expanduser():
+    place = None if path is None else Path(path).expanduser()
+    if place:
         protect_inputs(list(titled.values()), place)
         if place.suffix.lower()[1:] not in KINDS or place.is_dir():
             raise GgenError(f"{place} must be a file that ends in .png, .svg or .pdf.")

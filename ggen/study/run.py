@@ -14,12 +14,11 @@ import numpy as np
 from ggen._support.files import refuse_existing
 from ggen._support.notes import note, quietly, warn
 from ggen._support.seeds import stream
-from ggen._support.tables import html, html_output, html_text, plain
 from ggen._support.text import counted
 from ggen.data import write
 from ggen.data.domains import domain_of, with_own_columns
 from ggen.errors import GgenError
-from ggen.evaluation import Evaluation, Scorer, Verdict, metric_names, score_table
+from ggen.evaluation import Evaluation, Scorer, Verdict, as_html, as_text, metric_names
 from ggen.generation.arguments import Recipe, Sampling
 from ggen.generation.columns import as_users_see
 from ggen.generation.fitting import claimed, fit, fit_setup
@@ -74,13 +73,10 @@ class Run:
         return f"<Run: {self.verdict.level}; {samples} of {self.model.record.model.name}>"
 
     def __str__(self) -> str:
-        table = score_table(self.evaluations(), margins=bool(self.baselines))
-        return f"{self.verdict}\n\n{plain(table, 80)}"
+        return as_text(self.evaluations())
 
     def _repr_html_(self) -> str:
-        table = score_table(self.evaluations())
-        title, notes = html_text(table.title), html_text(" ".join(table.notes))
-        return html_output(self.verdict._repr_html_(), f"<p>{title}</p>{html(table)}<p>{notes}</p>")
+        return as_html(self.evaluations())
 
     def evaluations(self) -> dict[str, Evaluation]:
         """The model's and then the baselines', by name."""

@@ -8,7 +8,6 @@ from typing import Any
 from ggen._support.tables import Row, TextTable
 from ggen._support.text import counted, figure
 from ggen.evaluation import ENOUGH_GRAPHS
-from ggen.evaluation.scorer import ENOUGH_GRAPHS
 from ggen.report.gallery import Gallery
 from ggen.study.design import NEW_COUNTS, TableColumn, TableDesign
 from ggen.study.results import CellValue, Outcome, ScoredCell
