@@ -155,6 +155,31 @@ def test_sizes_are_distributed_like_the_real_ones():
     assert ks_2samp(sizes, list(map(len, real))).statistic < 0.12
 
 
+@pytest.mark.parametrize(
+    ("build", "draw"),
+    [(sketches.rounds, several(1, 5)), (sketches.shuffle, counts((2, 9), (2, 9)))],
+)
+def test_independent_counts_give_as_many_new_graphs_as_the_family_does(build, draw):
+    rng = np.random.default_rng(0)
+    real, fresh = ([build(*draw(rng)) for _ in range(size)] for size in (40, 300))
+    samples, seen = fitted(real).sample(300), sketches.read(real)
+    assert has_twin(samples, seen).mean() < has_twin(sketches.read(fresh), seen).mean() + 0.12
+
+
+def test_counts_that_go_together_stay_together():
+    rng = np.random.default_rng(0)
+    real = [sketches.shuffle(3 * size + rng.integers(4), size) for size in rng.integers(2, 14, 20)]
+    drawn = [(count(each, "map"), count(each, "reduce")) for each in fitted(real).sample(100)]
+    assert np.corrcoef(np.transpose(drawn))[0, 1] > 0.85
+
+
+def test_a_chain_that_widens_still_does():
+    rng = np.random.default_rng(0)
+    steps = (rng.integers(1, 4, rng.integers(4, 7)) for _ in range(14))
+    samples = fitted(sketches.rounds(*(1 + each.cumsum())) for each in steps).sample(30)
+    assert all(widths(graph, "fork")[0] < widths(graph, "fork")[-1] for graph in samples)
+
+
 def test_edge_labels_and_classes_are_kept_and_the_run_opens(tmp_path):
     real = []
     for width in (3, 5, 8):

@@ -1,4 +1,4 @@
-"""Draws the counts of samples: near those of an example, and scaled to a size if one is asked for.
+"""Draws the counts of samples: near those of examples, and scaled to a size if one is asked for.
 
 A draw is a *wish* for each plate, the logarithm of its mean count. The laws turn wishes into whole
 counts, and those give the size, which never falls as a wish rises. So sizes are found by bisection.
@@ -11,12 +11,14 @@ import numpy as np
 from numpy.random import Generator
 
 from ggen.arrays import Floats, Ints, offsets, ranges
+from ggen_plugins.regular.dependence import groups, is_left_to_chance, keeps_order
 from ggen_plugins.regular.laws import Kind, Law, Laws
 from ggen_plugins.regular.outline import PICKED, Sort
 
 _BANDWIDTH, _LEAST_BANDWIDTH = 0.4, 0.06
 _WIDEST_SCALING = 18.0
 _BISECTIONS = 32
+_MOST_TRIES, _MOST_DRAWS = 32, 2_000_000
 
 
 class Counts:
@@ -38,11 +40,28 @@ class Counts:
         spread = self._wishes.std(axis=0) * len(self._wishes) ** -0.2
         self._bandwidths = np.maximum(_BANDWIDTH * spread, _LEAST_BANDWIDTH) * self.free
         self._growth = self._growth_rates()
+        self._by_chance = [is_left_to_chance(laws, number) for number in range(len(laws.laws))]
 
     def near(self, examples: Ints, rng: Generator, boldness: float = 1.0) -> Floats:
         """Wishes from a smoothed bootstrap, which keeps how the examples' counts go together."""
         noise = rng.normal(size=(len(examples), len(self.free))).clip(-2.5, 2.5)
         wishes: Floats = self._wishes[examples] + boldness * self._bandwidths * noise
+        return wishes
+
+    def mixed(self, examples: Ints, rng: Generator) -> Floats:
+        """As `near`, but counts that do not go together come from different examples of a class."""
+        wishes, known = self.near(examples, rng), self._wishes[:, self.free]
+        # A pool is drawn in the likeness of one example, and needs about its counts.
+        if self.free.sum() < 2 or self.layout.examples[0].picks:
+            return wishes
+        group = groups(known)
+        donors = rng.integers(len(known), size=(len(examples), group.max() + 1))
+        classes = np.array([each.graph_class for each in self.layout.examples])
+        donors = np.where(classes[donors] == classes[examples, None], donors, examples[:, None])
+        donors[:, 0] = examples
+        taken = known[donors[:, group], np.arange(len(group))]
+        change = (taken - known[examples]) * keeps_order(taken, known)[:, None]
+        wishes[:, self.free] += change
         return wishes
 
     def around(
@@ -139,14 +158,17 @@ class Counts:
             counts = np.repeat(middle, places).astype(np.int64)
             counts[bounds[:-1]], counts[bounds[1:] - 1] = first, last
             return counts
-        # Each place follows the one at the same relative position in the example.
-        lengths = np.array([len(each) for each in known])
-        position = (ranges(0, places) + rng.random(bounds[-1])) / places.repeat(places)
-        model = offsets(lengths)[examples].repeat(places)
-        model += (position * lengths[examples].repeat(places)).astype(np.int64)
-        weights = np.concatenate(known)[model].astype(np.float64)
-        if law.kind is not Kind.FIXED:
-            weights *= np.exp(self._bandwidths[number] * rng.normal(size=len(weights)))
+        if self._by_chance[number]:
+            weights = _with_totals(np.concatenate(known), places, totals, rng)
+        else:
+            # Each place follows the one at the same relative position in the example.
+            lengths = np.array([len(each) for each in known])
+            position = (ranges(0, places) + rng.random(bounds[-1])) / places.repeat(places)
+            model = offsets(lengths)[examples].repeat(places)
+            model += (position * lengths[examples].repeat(places)).astype(np.int64)
+            weights = np.concatenate(known)[model].astype(np.float64)
+            if law.kind is not Kind.FIXED:
+                weights *= np.exp(self._bandwidths[number] * rng.normal(size=len(weights)))
         weights = np.maximum(weights - law.least, 1e-6)
         spare = totals - law.least * places
         weights *= (spare / np.add.reduceat(weights, bounds[:-1])).repeat(places)
@@ -201,6 +223,14 @@ class Counts:
                 rows.append((degree, distinct, distinct and len(picks) == possible))
             self._known_habits[law.pool] = np.array(rows)
         return self._known_habits[law.pool]
+
+
+def _with_totals(counts: Ints, places: Ints, totals: Floats, rng: Generator) -> Floats:
+    """Any of the counts for each place: of several tries, the nearest to its sample's total."""
+    shape = np.clip(_MOST_DRAWS // places.sum(), 1, _MOST_TRIES), places.sum()
+    tries = rng.choice(counts.astype(np.float64), shape)
+    best = np.abs(np.add.reduceat(tries, offsets(places)[:-1], axis=1) - totals).argmin(axis=0)
+    return tries[best.repeat(places), np.arange(places.sum())]  # type: ignore[no-any-return]
 
 
 def _stage(law: Law) -> int:

@@ -82,6 +82,9 @@ class Laws:
         nodes = self.layout.ends(pool, side)
         return [[p for p in self.holders[n] if p not in self.holders[pool]] for n in nodes]
 
+    def is_chain(self, plate: int) -> bool:
+        return bool(self.layout.labels[self.layout.plates[plate]].code)
+
     def _by_itself(self, number: int) -> Law:
         layout, counts = self.layout, self.counts(number)
         plate = layout.plates[number]
@@ -94,7 +97,7 @@ class Laws:
     def _find_pattern(self, law: Law, counts: list[list[int]]) -> None:
         """Uneven counts that are not so by chance."""
         holder = self.laws[law.within[0]]
-        if self.layout.labels[self.layout.plates[law.within[0]]].code:
+        if self.is_chain(law.within[0]):
             middles = [each[1:-1] for each in counts if len(each) > 2]
             repeats = sum(len(middle) - 1 for middle in middles)
             if repeats >= _EVIDENCE and all(len(set(middle)) == 1 for middle in middles):

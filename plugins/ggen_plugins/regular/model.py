@@ -70,7 +70,7 @@ class Family:
 
     def _free(self, models: Ints, count: int, rng: Generator) -> Iterator[DrawnCounts]:
         for counts, examples, _ in self._by_layout(rng.choice(models, count)):
-            means = counts.means(examples, counts.near(examples, rng))
+            means = counts.means(examples, counts.mixed(examples, rng))
             broken = counts.sizes(means) == 0
             means[broken] = counts.means(examples, counts.near(examples, rng, 0))[broken]
             yield DrawnCounts(counts, examples, means)
