@@ -114,6 +114,11 @@ def test_fit_reports_the_edges_that_come_back(caplog):
     assert 0 < reported(nx.powerlaw_cluster_graph(400, 3, 0.5, 0)) < 20
 
 
+def test_fit_warns_where_it_cannot_keep_the_distances(caplog):
+    ggen.fit(nx.Graph(list(nx.grid_2d_graph(16, 16).edges)))
+    assert re.search(r"Paths in samples will be about \d+% shorter", caplog.text)
+
+
 def test_directions_are_kept():
     graph = nx.DiGraph(nx.scale_free_graph(500, seed=0))
     graph.remove_edges_from(list(nx.selfloop_edges(graph)))

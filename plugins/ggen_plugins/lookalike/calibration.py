@@ -36,6 +36,8 @@ _MISSES: dict[Callable[[Graphs], Floats], float] = {
 _TENSIONS, _SHORTCUTS, _HALVINGS = (0.3, 0.9), (0.005, 0.8), 4
 _TRIAL_EDGES, _MOST_DRAWS = 30_000, 5
 """Small networks vary more, so a trial draws several, and a sample is the best of several."""
+_PLAIN_MISS = 6
+"""A trial whose first draw misses by this much needs no other."""
 _ALL_EDGES = 10_000_000
 """Trials end once this many edges have been drawn."""
 
@@ -105,12 +107,17 @@ def _trial(
         found = [measure(sample)[0] for measure in _MISSES]
         return [_path_miss(sample, blueprint), overlap(network, sample, origin[row]), *found]
 
-    draws = in_parallel(measured, rng.spawn(_draws(blueprint)))
-    path_miss, shared, *found = np.mean(draws, axis=0)
-    misses = np.abs(np.subtract(found, real)) / list(_MISSES.values())
-    return Rehearsal(
-        blueprint, origin, path_miss, max(abs(path_miss) / _PATH_MISS, *misses), shared
-    )
+    def rehearsal(draws: list[list[float]]) -> Rehearsal:
+        path_miss, shared, *found = np.mean(draws, axis=0)
+        misses = np.abs(np.subtract(found, real)) / list(_MISSES.values())
+        miss = max(abs(path_miss) / _PATH_MISS, *misses)
+        return Rehearsal(blueprint, origin, path_miss, miss, shared)
+
+    first, *others = rng.spawn(_draws(blueprint))
+    draws = [measured(first)]
+    if rehearsal(draws).miss < _PLAIN_MISS:
+        draws += in_parallel(measured, others)
+    return rehearsal(draws)
 
 
 def _draws(blueprint: Blueprint) -> int:

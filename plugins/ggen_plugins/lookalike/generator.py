@@ -15,6 +15,7 @@ from ggen_plugins.lookalike.blueprint import Blueprint, tally
 from ggen_plugins.lookalike.calibration import calibrated, closest_draw
 
 _BYTES_PER_EDGE, _BYTES_PER_NODE = 150, 150
+_NOTABLE_MISS = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Lookalike:
             f"A sample brings back {trial.overlap:.1%} of the real edges, if each of its nodes is "
             "taken for the real one whose profile it has."
         )
+        if abs(trial.path_miss) > _NOTABLE_MISS:
+            warn(
+                f"Paths in samples will be about {abs(trial.path_miss):.0%} "
+                f"{'longer' if trial.path_miss > 0 else 'shorter'} than in the real network."
+            )
         weights = {**trial.blueprint.arrays(), "labels": commonest}
         weights["overlap"] = np.array([trial.overlap])
         if network.edge_labels is not None:

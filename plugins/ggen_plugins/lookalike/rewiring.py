@@ -55,13 +55,12 @@ class Errors(NamedTuple):
 @kernel
 def sweep(
     stubs: Stubs, nodes: Nodes, errors: Errors, bounds: Ints, work: Ints, near: Ints, state: Array
-) -> int:
-    """Propose swaps at each node `a` until its `work` is spent. Returns how many were kept.
+) -> None:
+    """Propose swaps at each node `a` until its `work` is spent.
 
     `bounds` gives the stubs of each block. `near` is zeros, and marks the neighbours of a and c.
     """
     indptr, owner, _, _, neighbour = stubs
-    kept = 0
     for a in range(len(work)):
         _mark(stubs, a, near, variable(_NEAR_A))
         while work[a] > 0:
@@ -85,14 +84,12 @@ def sweep(
                 swap(stubs, at_a, at_c)
                 near[b] ^= _NEAR_A
                 near[d] ^= _NEAR_A
-                kept += 1
         _mark(stubs, a, near, variable(_NEAR_A))
-    return kept
 
 
 @kernel
 def survey(stubs: Stubs, nodes: Nodes, ties: Floats) -> float:
-    """Add each node's ties to `ties`, and return the total length of the edges."""
+    """Add each node's ties to `ties`, and return the total of the edges' squared lengths."""
     length = 0.0
     for stub in range(len(stubs.owner)):
         node, other = variable(stubs.owner[stub]), variable(stubs.neighbour[stub])
@@ -254,11 +251,14 @@ def _mix(nodes: Nodes, mixing: Floats, way: int, tail: int, head: int, change: i
 
 @inlined
 def _length(nodes: Nodes, one: int, other: int) -> float:
-    """As if the blocks of the two nodes touched, each on the side that faces the other."""
+    """As if the blocks of the two nodes touched, each on the side that faces the other.
+
+    It is squared, since shortest paths take the longest edges.
+    """
     place = nodes.place
     x, y = place[other, 0] - place[one, 0], place[other, 1] - place[one, 1]
     if nodes.block[one] != nodes.block[other]:
         east, north = place[other, 2] - place[one, 2], place[other, 3] - place[one, 3]
         apart = (place[one, 4] + place[other, 4]) / np.sqrt(east * east + north * north)
         x, y = x + east * apart, y + north * apart
-    return np.sqrt(x * x + y * y)  # type: ignore[no-any-return]
+    return x * x + y * y  # type: ignore[no-any-return]
