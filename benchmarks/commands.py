@@ -38,8 +38,9 @@ def sampling():
 
 
 def first_run():
+    ggen.write(ggen.read("pipelines"), "builds.graphml")
     with patch.dict(os.environ, NUMBA_CACHE_DIR="empty-cache"):
-        measure("run --orderer topo --model graphrnn-rnn", calls=1)
+        measure("run --data builds.graphml --out first", calls=1)
 
 
 CASES = {"small": small, "sampling": sampling, "first-run": first_run}

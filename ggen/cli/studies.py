@@ -12,7 +12,9 @@ from ggen.cli import flags
 from ggen.errors import GgenError
 
 
-@click.command()
+@click.command(
+    epilog="\b\nExamples:\n  ggen bench paper --dry-run\n  ggen bench paper --quick --out paper"
+)
 @click.argument("study")
 @click.option(
     "--out",

@@ -35,10 +35,27 @@ def bench(
     force: bool = False,
     dry_run: bool = False,
 ) -> Study:
-    """Run a built-in study, a TOML file, or a dict like one. Cells already in `out` are reused.
+    """Run a study, which crosses data sets, models, options and seeds, and write its tables.
 
-    `scheduler` is a Dask scheduler's address or a cluster object. `force` runs every cell again.
-    A cell that fails raises nothing: see `cells` and `rows` of the result.
+    Each combination is a cell. Cells that are already in `out` are reused. A cell that fails
+    raises nothing: see `cells` and `rows` of the result.
+
+    Args:
+        study: A TOML file, a dict like one, or the built-in `"paper"` or `"leaderboard"`.
+        out: The folder for the cells, the tables and report.html.
+        jobs: How many local processes run cells. By default they fill the cores.
+        scheduler: A Dask scheduler's address, or a cluster object, to run the cells on.
+        quick: Make a short pass, to see that everything works.
+        force: Run finished cells again, and accept a folder that holds other files.
+        dry_run: List the cells, and run none.
+
+    Returns:
+        The tables, their rows, and the count of cells by what became of them.
+
+    Example:
+        >>> study = {"data": "grid-small", "models": ["er", "ba"], "metrics": ["degree"]}
+        >>> ggen.bench(study, "comparison", dry_run=True).cells["waiting"]
+        2
     """
     if jobs is not None and scheduler is not None:
         raise GgenError("--jobs is for local processes, so it does not go with --scheduler.")

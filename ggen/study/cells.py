@@ -24,6 +24,7 @@ from ggen.study.run import check_sampling, divide_options, scorer_for
 
 _SECONDS_A_NODE = 1e-5
 """A rough cost of one node in one step. It only decides which cells start first."""
+_SCORING = ("metric", "protocol")
 
 
 @dataclass(frozen=True)
@@ -134,9 +135,6 @@ class Planner:
             resolved = resolved_options(settings.data, **reading)
             self._graphs[key] = splits, {**resolved, "directed": splits.train.directed}
         return self._graphs[key]
-
-
-_SCORING = ("metric", "protocol")
 
 
 def describe_failure(error: BaseException) -> str:

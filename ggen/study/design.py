@@ -118,7 +118,7 @@ def read_design(study: str | os.PathLike[str] | Mapping[str, Any], quick: bool =
     try:
         return _design(content, path.stem, path.parent, quick)
     except GgenError as error:
-        raise GgenError(f"{path}: {error}") from None
+        raise GgenError(f"{path}: {error.with_flags}") from None
 
 
 def _locate(study: str | os.PathLike[str]) -> Path:

@@ -45,6 +45,8 @@ class CellScores(msgspec.Struct, frozen=True):
     warnings: list[str]
     real: dict[str, Silhouette]
     generated: dict[str, Silhouette]
+    verdict: str = ""
+    """Its level. Scores that an earlier release stored have none."""
 
 
 @dataclass
@@ -102,6 +104,7 @@ def _score(setup: Setup, scoring: Scoring, samples: Graphs, tally: Tally) -> Cel
         list(result.warnings),
         result.outlines("reference"),
         result.outlines("generated"),
+        result.verdict.level,
     )
     # What could not be stored and read again, such as a plugin's NaN, fails this cell only.
     return msgspec.json.decode(msgspec.json.encode(scores), type=CellScores)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ggen._support.files import write_file
-from ggen._support.tables import Row, TextTable, latex, markdown, spreadsheet
+from ggen._support.tables import Row, TextTable, html, html_text, latex, markdown, spreadsheet
 from ggen._support.text import counted
 from ggen.report.page import Section, write_page
 from ggen.study.cells import Slot
@@ -19,21 +19,37 @@ FILES = ("results.csv", "tables.md", "tables.tex", "report.html")
 _FIGURE = re.compile(r"\d+-\d+-[a-z0-9-]*\.png")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Study:
-    """What `ggen.bench` returns. Printing it gives the tables in Markdown."""
+    """What `ggen.bench` returns. Printing it gives the tables in Markdown.
+
+    Attributes:
+        path: The study's folder.
+        tables: The tables, as finished texts.
+        rows: Those of results.csv, as dicts: one for each table, data set, model, seed and metric.
+        cells: How many `ran`, were `reused`, `failed`, were `skipped` or, in a dry run, are
+            `waiting`.
+    """
 
     path: Path
     tables: Sequence[TextTable]
     rows: Sequence[dict[str, Any]]
-    """Those of results.csv."""
     cells: dict[str, int]
-    """How many `ran`, were `reused`, `failed`, were `skipped` or, in a dry run, are `waiting`."""
 
     def __str__(self) -> str:
         return "\n\n".join(map(markdown, self.tables))
 
+    def __repr__(self) -> str:
+        return f"<Study in {self.path}: {self.summary().removesuffix('.')}>"
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            f"<h4>{html_text(each.title)}</h4>{html(each)}<p>{html_text(' '.join(each.notes))}</p>"
+            for each in self.tables
+        )
+
     def summary(self) -> str:
+        """Say in one sentence what became of the cells."""
         counts = (f"{count:,} {status}" for status, count in self.cells.items())
         return f"{counted(sum(self.cells.values()), 'cell')}: {', '.join(counts)}."
 

@@ -1,6 +1,6 @@
 """From outcomes to tables of mean and spread, to tidy rows, and to galleries."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 from typing import Any
@@ -16,7 +16,7 @@ _ROLES = ("generated", "reference")
 FIELDS = (
     *("table", "data", "variant", "model", "orderer", "codec", "options", "seed", "status"),
     *("protocol", "metric", "value", "low", "high", "floor", "steps", "training_seconds"),
-    *("samples", "rejected_share", "cell", "reason"),
+    *("samples", "rejected_share", "cell", "reason", "verdict"),
 )
 
 
@@ -110,6 +110,17 @@ class ResultTable:
         seconds = fmean(each.record.progress.seconds for each in finished)
         return (variant, *texts, f"{seconds:,.1f}")
 
+    def _verdicts(self) -> Iterator[str]:
+        for data, variants in self._rows.items():
+            verdicts = []
+            for variant, outcomes in variants.items():
+                seeds = Counter(filter(None, (each.scores.verdict for each in _finished(outcomes))))
+                split = (f"{level} in {counted(count, 'seed')}" for level, count in seeds.items())
+                if seeds:
+                    verdicts.append(f"{variant}: {', '.join(split if len(seeds) > 1 else seeds)}")
+            if verdicts:
+                yield f"Verdicts on {data} ({'; '.join(verdicts)})."
+
     def _notes(self, has_floor: bool) -> Iterator[str]:
         if self.design.caption:
             yield self.design.caption
@@ -128,6 +139,7 @@ class ResultTable:
             yield "The floor is what real graphs score."
         if not shown:
             return
+        yield from self._verdicts()
         counts = {role: [each.scores.graphs[role] for each in self._finished] for role in _ROLES}
         generated, reference = (_span(counts[role]) for role in _ROLES)
         few = min(min(each) for each in counts.values()) < ENOUGH_GRAPHS
@@ -153,6 +165,7 @@ def _about(finished: ScoredCell) -> dict[str, Any]:
         "samples": finished.scores.graphs["generated"],
         "rejected_share": finished.scores.rejected_share,
         "cell": finished.cell.key,
+        "verdict": finished.scores.verdict or None,
     }
 
 

@@ -168,3 +168,13 @@ def test_losses_compare_although_the_validation_graphs_are_larger():
     progress = Progress(history=[Measurement(1, 0, 2 * 5, 2 * 59), Measurement(2, 0, 2 * 18.5)])
     record = SimpleNamespace(profile=setup.profile, progress=progress, mean_sizes=(5, 59))
     assert comparable_losses(record) == [Measurement(1, 0, 2, 2), Measurement(2, 0, 2)]
+
+
+def test_a_study_gives_its_verdicts_and_shows_itself_briefly(tiny, tmp_path):
+    design = {"models": ["er", {"model": "copy", "name": "<i>"}], "seeds": [0], "count": 100}
+    design |= {"options": {"data.graphs": 200}, "metrics": ["clustering", "novelty"]}
+    study = ggen.bench(tiny | design, tmp_path)
+    assert {row["verdict"] for row in study.rows} == {"differs", "copies"}
+    assert "Verdicts on community-small (er: differs; <i>: copies)." in study.tables[0].notes
+    assert repr(study).startswith(f"<Study in {tmp_path}: 2 cells: 0 reused, 2 ran")
+    assert "&lt;i&gt;" in study._repr_html_() and "<i>" not in study._repr_html_()
