@@ -139,7 +139,7 @@ def measure(name, trials):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=list(SETS))
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=100)
     arguments = parser.parse_args()
     logging.getLogger("ggen").setLevel(logging.ERROR)
     for each in arguments.sets:

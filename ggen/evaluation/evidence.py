@@ -48,11 +48,8 @@ class Finding(NamedTuple):
         """By rank tests of the level and the spread of a quantity that seldom has ties."""
         quantity = Quantity(name, np.append(real, generated), is_main=True)
         is_real = np.arange(len(quantity.values)) < len(real)
-        error = sqrt(sum(1 / min(len(side), MOST_JUDGED) for side in (real, generated)))
-        for contrast in contrasts(quantity, is_real):
-            if abs(contrast.gap) > SURE_Z * error * contrast.scores.std():
-                return contrast.finding()
-        return None
+        sure = (each.finding() for each in contrasts(quantity, is_real) if each.z > SURE_Z)
+        return next(sure, None)
 
 
 class Contrast(NamedTuple):
@@ -68,6 +65,12 @@ class Contrast(NamedTuple):
     def gap(self) -> float:
         """From -1, where all samples lie below all real graphs, to 1 (Cliff's delta)."""
         return float(self.scores[~self.is_real].mean() - self.scores[self.is_real].mean())
+
+    @property
+    def z(self) -> float:
+        """The gap in standard errors, counting no more than `MOST_JUDGED` graphs of a side."""
+        counts = np.minimum([self.is_real.sum(), (~self.is_real).sum()], MOST_JUDGED)
+        return abs(self.gap) / float(self.scores.std() * np.sqrt((1 / counts).sum()) + 1e-12)
 
     @property
     def sides(self) -> tuple[Floats, Floats]:
@@ -86,9 +89,11 @@ class Contrast(NamedTuple):
     def finding(self, subject: str = "") -> Finding:
         name, is_share, sides = self.quantity.name, self.quantity.is_share, self.sides
         if self.of_spread:
-            ends = (np.quantile(side, [0.1, 0.9]) for side in sides)
+            most, ends = "most ", [np.quantile(side, [0.1, 0.9]) for side in sides]
+            if np.allclose(ends[0], ends[1], rtol=0.02):
+                most, ends = "", [np.quantile(side, [0, 1]) for side in sides]
             ours, theirs = (" to ".join(_numbers(low, high, is_share)) for low, high in ends)
-            sentence = f"{name}: most samples have {ours}, and most real graphs {theirs}."
+            sentence = f"{name}: {most}samples have {ours}, and {most}real graphs {theirs}."
             return Finding(sentence, self.weight, subject)
         levels = [side.mean() for side in sides]
         if (levels[0] - levels[1]) * self.gap <= 0:  # A few extreme values have turned the means.

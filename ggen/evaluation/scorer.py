@@ -12,11 +12,11 @@ from ggen._spelling import spelt_for_caller
 from ggen._support.notes import note, warn
 from ggen._support.seeds import require_valid
 from ggen._support.text import counted
+from ggen.arrays import Floats
 from ggen.data import load as load_source
 from ggen.data import read
 from ggen.errors import GgenError
-from ggen.evaluation.descriptions import Description
-from ggen.evaluation.figures import side_by_side
+from ggen.evaluation.descriptions import Description, pooled
 from ggen.evaluation.mmd import serial_blas
 from ggen.evaluation.results import PLAIN_MEASURES, Evaluation, LeftOut, Score
 from ggen.evaluation.selection import Metric, Selection, metric_names
@@ -248,13 +248,36 @@ def _graphs(source: Any, role: str, seed: int) -> Graphs:
 def _discrepancy(trial: Trial, metric: Metric, described: Mapping[str, Description]) -> Score:
     protocol = trial.selection.protocol
     if protocol.side_by_side and metric.spec.name in (row.metric for row in protocol.rows):
-        return side_by_side(described, metric.distance == "emd")
+        return _side_by_side(described, metric.distance == "emd")
     options = metric.comparison
     sigma, origin = (options.sigma, "fixed") if options.sigma else trial.bandwidth(metric)
     score = trial.discrepancy(metric.spec.name, partial(trial.space, metric), sigma, options)
     settings = {key: value for each in described.values() for key, value in each.settings.items()}
     settings |= {"distance": metric.distance, **score.settings, "sigma_from": origin}
     return replace(score, settings=settings)
+
+
+def _side_by_side(described: Mapping[str, Description], is_histogram: bool) -> Score:
+    """The samples' mean beside the real value or, of histograms, their mean gap to the real one."""
+    real, generated = described["reference"], described["generated"]
+    settings = {**real.settings, **generated.settings, "interval": "95% Student's t"}
+    if not is_histogram:
+        values = generated.values[:, 0]
+        floor = float(real.values.mean())
+        return Score(float(values.mean()), _interval(values), floor, settings, "figure")
+    shares = pooled([real, generated]).values.cumsum(axis=1)
+    theirs, ours = np.split(shares, [len(real.values)])
+    gaps = np.abs(ours - theirs.mean(axis=0)).max(axis=1)
+    return Score(float(gaps.mean()), _interval(gaps), None, settings, "gap")
+
+
+def _interval(values: Floats) -> tuple[float, float] | None:
+    from scipy.special import stdtrit
+
+    if (count := len(values)) < 2:
+        return None
+    margin = stdtrit(count - 1, 0.975) * values.std(ddof=1) / np.sqrt(count)
+    return float(values.mean() - margin), float(values.mean() + margin)
 
 
 def _warnings(trial: Trial, scores: Mapping[str, Score]) -> Iterator[str]:

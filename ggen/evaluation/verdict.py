@@ -110,26 +110,31 @@ class _Comparison:
 
     def findings(self) -> Iterator[Finding]:
         """At most one for each metric."""
+        is_excused = self.is_resized and self.sizes_asked
         by_metric: dict[str, list[Contrast]] = {}
         for metric, contrast, differs in self._tested:
-            if differs and (not self.is_resized or self._is_free_of_size(contrast)):
+            if differs and (not is_excused or self._is_free_of_size(contrast)):
                 by_metric.setdefault(metric, []).append(contrast)
+        if self.is_resized and not is_excused:  # It comes first, as it explains much else.
+            by_metric.pop(_SIZE, None)
+            yield next(contrasts(self._size, self.is_real)).finding(_SIZE)._replace(weight=1)
         for metric, found in by_metric.items():
             yield max(found, key=lambda contrast: contrast.weight).finding(metric)
-        if self.is_resized:
-            if not self.sizes_asked:
-                yield next(contrasts(self._size, self.is_real)).finding(_SIZE)._replace(weight=1)
+        if not (is_excused or self.trial.is_one_network):
+            yield from self.shares.repetition(self.rows, self.rng)
+            yield from self._of_scores({*by_metric, *[_SIZE] * self.is_resized})
+
+    def _of_scores(self, explained: set[str]) -> Iterator[Finding]:
+        """Scores know only the reference, and their own tests need more graphs than ranks do."""
+        if min(len(self.trial.reference), len(self.rows["generated"])) < 2 * _FEWEST_GRAPHS:
             return
-        if self.trial.is_one_network:
-            return
-        yield from self.shares.repetition(self.rows, self.rng)
-        # The scores know only the reference, and their own tests need more graphs than ranks do.
-        fewest = min(len(self.trial.reference), len(self.rows["generated"]))
-        for name, score in self.scores.items() if fewest >= 2 * _FEWEST_GRAPHS else ():
+        # There, a descriptor's MMD² also counts the invalid samples.
+        explained |= set(self.descriptions) if self.trial.domain else set()
+        for name, score in self.scores.items():
             if score.finding:
                 yield score.finding._replace(subject=name)
-            elif name not in by_metric and _is_clearly_above_zero(score):
-                yield self._explained(name, score)
+            elif name not in explained and _is_clearly_above_zero(score):
+                yield self._nearest_quantity(name, score)
 
     def doubts(self) -> Iterator[str]:
         """Why finding nothing would mean little."""
@@ -162,8 +167,10 @@ class _Comparison:
             yield f"Judged against the {reference} and, for want of more, the {train}."
         if trial.selection.is_named_only:
             yield "Only the metrics that were named count."
-        if self.is_resized:
-            yield "The samples are of another size, so what depends on size was not judged."
+        if self.is_resized and self.sizes_asked:
+            yield "Another size was asked for, so what depends on size was not judged."
+        elif self.is_resized:
+            yield "The samples are of another size, which may explain other differences."
         if trial.train is None and not trial.is_one_network:
             yield "Without the training graphs, copies of them cannot be found."
 
@@ -178,7 +185,9 @@ class _Comparison:
             return self.sizes_asked or bool(outside.mean() > 0.5)
         # Few graphs fail the test, although chance would hardly sort them by size like this.
         is_sorted = bool(outside.all()) and comb(len(self.sizes), len(ours)) > _ONCE_IN
-        return is_sorted or (self.sizes_asked and bool(outside.mean() > 0.5))
+        if self.sizes_asked:
+            return bool(outside.mean() > 0.5)
+        return is_sorted and not self.trial.selection.is_named_only
 
     @cached_property
     def _size(self) -> Quantity:
@@ -239,12 +248,10 @@ class _Comparison:
             values[has] = quantity.values
             yield quantity._replace(values=values)
 
-    def _explained(self, name: str, score: Score) -> Finding:
-        """For an MMD² that sees more than any one quantity does: the nearest quantity."""
-        if own := [contrast for metric, contrast, _ in self._tested if metric == name]:
-            return max(own, key=lambda each: abs(each.gap) / (each.scores.std() + 1e-9)).finding(
-                name
-            )
+    def _nearest_quantity(self, name: str, score: Score) -> Finding:
+        """For an MMD² that sees more than any one quantity does."""
+        if own := [each for metric, each, _ in self._tested if metric == name and each.z > 2]:
+            return max(own, key=lambda contrast: contrast.z).finding(name)
         summary = self.trial.selection[name].spec.summary
         value = figure(score.value, score.measure)
         return Finding(f"{name} is {value}, where real graphs get about 0. {summary}", 0, name)

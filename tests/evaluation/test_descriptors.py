@@ -196,6 +196,23 @@ def test_a_graph_without_nodes_is_described_by_the_stated_rule(describe):
 
 
 @pytest.mark.parametrize(
+    ("graph", "is_eliminated"),
+    [
+        (nx.random_geometric_graph(500, 0.055, seed=0), True),
+        (nx.grid_2d_graph(15, 30), True),
+        (nx.complete_bipartite_graph(3, 420), True),
+        (nx.gnm_random_graph(450, 2000, seed=0), False),
+    ],
+)
+def test_spectra_by_elimination_equal_the_dense_ones(describe, monkeypatch, graph, is_eliminated):
+    expected, dense, calls = binned(eigenvalues(graph), -1e-5, 2, 200), np.linalg.eigvalsh, []
+    monkeypatch.setattr(np.linalg, "eigvalsh", lambda matrix: calls.append(1) or dense(matrix))
+    found = describe("spectral", [graph]).values[0]
+    assert found == pytest.approx(expected)
+    assert bool(calls) != is_eliminated
+
+
+@pytest.mark.parametrize(
     "graph",
     [
         nx.grid_2d_graph(25, 30),

@@ -143,8 +143,7 @@ def test_with_nothing_held_out_the_training_graphs_stand_in():
 
 def test_other_sizes_count_only_if_nobody_asked_for_them(workflows):
     large = pipelines(10, 3, widths=(80, 90))
-    [reason] = workflows.score(large).verdict.reasons
-    assert reason.startswith("nodes: ")
+    assert workflows.score(large).verdict.reasons[0].startswith("nodes: ")
     assert workflows.score(large, sizes_asked=True).verdict.level == "unknown"
     deep = pipelines(10, 3, widths=(80, 90), stages=("map", "sort", "pack"))
     assert "depth: 4 for the real 3." in workflows.score(deep, sizes_asked=True).verdict.reasons

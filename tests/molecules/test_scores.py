@@ -142,6 +142,16 @@ def test_invalid_lines_count_and_twins_go_by_the_molecule(options, smi):
     assert values == {**expected, "valid-unique-novel": 1 / 8}
 
 
+def test_the_verdict_names_invalid_lines_and_other_chemistry(library, smi):
+    real, fresh = np.split(np.random.default_rng(0).permutation(library)[:60], 2)
+    scorer = ggen.evaluation.Scorer(smi(real, "real.smi"))
+    verdict = scorer.score(smi([*fresh, *["C(C"] * 10])).verdict
+    assert verdict.reasons == ("25% are not a valid molecule; every real graph is.",)
+    result = scorer.score(smi("C" * length + "O" for length in range(25, 50)))
+    assert result["fcd"].differs and result["weight"].differs and not result["validity"].differs
+    assert any(reason.startswith("molecular weight: ") for reason in result.verdict.reasons)
+
+
 def test_samples_without_a_valid_molecule_are_scored(smi):
     result = ggen.evaluate(smi(["CCC", "CCN"]), smi(["None", "C1"], "s.smi"))
     assert result["validity"].value == 0 and {"fcd", "uniqueness"} <= set(result.left_out)

@@ -1,4 +1,4 @@
-"""Descriptors of the normalised Laplacian: its eigenvalues, by three methods for three sizes, and
+"""Descriptors of the normalised Laplacian: its eigenvalues, by a method that suits the size, and
 the wavelet statistic of SPECTRE (Martinkus et al., 2022).
 """
 
@@ -23,6 +23,7 @@ from ggen.kernels import (
     total,
 )
 from ggen.support import in_parallel, in_spans
+from ggen_plugins.metrics.elimination import count_below
 from ggen_plugins.metrics.histograms import bins_of, by_size, count_histograms
 from ggen_plugins.metrics.options import SpectralOptions, WaveletOptions
 
@@ -59,6 +60,8 @@ def spectral(graphs: Graphs, options: SpectralOptions) -> Description:
         graph = plain.take([index])
         if graph.node_count > options.exact_up_to:
             below[index] = _estimate_below(renumbered_by_structure(graph), inner)
+        elif (counts := count_below(graph, _normalised_entries(graph), inner)) is not None:
+            below[index] = counts
         else:
             below[index] = np.linalg.eigvalsh(_laplacians(graph)[0]).searchsorted(inner)
 

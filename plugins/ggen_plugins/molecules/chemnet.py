@@ -108,7 +108,7 @@ def _advance(
     layer: dict[str, torch.Tensor], gates: torch.Tensor, hidden: torch.Tensor, cell: torch.Tensor
 ) -> list[torch.Tensor]:
     """One step of an LSTM, given what its input adds to the gates."""
-    admit, keep, new, show = torch.addmm(gates, hidden, layer["weight_hh_l0"].T).chunk(4, dim=1)
+    admit, keep, new, show = torch.addmm(gates, hidden, layer["recurrent"]).chunk(4, dim=1)
     cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), new.tanh())
     return [show.sigmoid() * cell.tanh(), cell]
 
@@ -119,4 +119,7 @@ def _layers() -> list[dict[str, Any]]:
     package = find_spec("fcd")
     assert package is not None and package.origin is not None
     path = Path(package.origin).with_name("ChemNet_v0.13_pretrained.pt")
-    return [layer[0] for _, layer in torch.load(path, weights_only=True)]
+    layers = [layer[0] for _, layer in torch.load(path, weights_only=True)]
+    for lstm in layers[2:]:  # Nearly all the time goes into this product, which is quicker so.
+        lstm["recurrent"] = lstm["weight_hh_l0"].T.contiguous()
+    return layers
