@@ -15,7 +15,7 @@ from ggen.evaluation.results import (
     wilson_interval,
 )
 from ggen.evaluation.scorer import MOST_GRAPHS, Scorer, evaluate
-from ggen.evaluation.selection import descriptor_names, find_check, metric_names
+from ggen.evaluation.selection import find_check, metric_names
 from ggen.evaluation.shares import ENOUGH_GRAPHS
 from ggen.evaluation.trial import Trial
 from ggen.graphs.algorithms.isomorphism import Twins
@@ -39,7 +39,6 @@ __all__ = [
     "Verdict",
     "as_html",
     "as_text",
-    "descriptor_names",
     "evaluate",
     "find_check",
     "metric_names",

@@ -214,7 +214,7 @@ def as_html(evaluations: Mapping[str, Evaluation]) -> str:
 def score_table(
     evaluations: Mapping[str, Evaluation], margins: bool = False, decimals: int = 5
 ) -> TextTable:
-    """Each value with its margin, or else the first evaluation with its whole intervals."""
+    """A column for each evaluation. The first has its margins, or else its whole intervals."""
     results = list(evaluations.values())
 
     def number(value: float, score: Score) -> str:
@@ -224,10 +224,11 @@ def score_table(
         return f"{MARK} " * score.differs + number(score.value, score)
 
     def values(result: Evaluation) -> _Cells:
-        room = max(map(len, map(_margin, result.metrics.values())), default=0) * margins
+        has_margins = margins and result is results[0]
+        room = max(map(len, map(_margin, result.metrics.values())), default=0) * has_margins
         cells = _cells(
             result,
-            value=lambda s: marked(s) + _margin(s).ljust(room) * margins,
+            value=lambda s: marked(s) + _margin(s).ljust(room) * has_margins,
             p=lambda score: _p_value(score) + " " * room,
             descriptor=lambda score: score.descriptor or "",
         )
@@ -315,7 +316,7 @@ def _notes(evaluations: Mapping[str, Evaluation], margins: bool) -> Iterator[str
     scores = [score for result in results for score in result.metrics.values()]
     if any(score.differs for score in scores):
         yield f"{MARK} marks what tells the samples from real graphs."
-    if margins and any(map(_margin, scores)):
+    if margins and any(map(_margin, results[0].metrics.values())):
         yield "± is the wider side of the 95% interval."
     if any(score.floor is not None for score in scores) and not _is_plain(results):
         yield "The floor is what real graphs score."

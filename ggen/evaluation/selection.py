@@ -27,12 +27,6 @@ def find_check(name: str) -> CheckSpec[Any]:
     return plugins().find(CheckSpec, name)
 
 
-def descriptor_names(reference: Graphs) -> list[str]:
-    """The descriptors of structure and labels that the default protocol has for these graphs."""
-    descriptors = Selection(reference, False, None, None, None).descriptors
-    return [metric.spec.name for metric in descriptors if not metric.is_about_classes]
-
-
 @dataclass(frozen=True, eq=False)
 class Metric:
     """A spec with its options settled."""
