@@ -17,12 +17,15 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 
 
 class OptionHelp(NamedTuple):
+    """What help shows of one option."""
+
     name: str
     default: object
     description: str
 
 
 def describe_options(kind: type[Options]) -> Iterator[OptionHelp]:
+    """Each option of the struct, in its order."""
     for field in msgspec.structs.fields(kind):
         extras = get_args(field.type)[1:] if get_origin(field.type) is Annotated else ()
         texts = (extra.description for extra in extras if isinstance(extra, msgspec.Meta))
@@ -66,6 +69,7 @@ def by_stage(options: Mapping[str, Any], stages: tuple[str, ...]) -> dict[str, d
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """The settings of a file, which may begin with a byte-order mark."""
     try:
         settings: dict[str, Any] = msgspec.toml.decode(path.read_text("utf-8-sig"))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -25,6 +25,8 @@ class Requirement:
 
 
 class Effort(Protocol):
+    """How a generator tells what a request has cost it."""
+
     def __call__(self, attempts: int, repaired: Bools | None = None) -> None:
         """The graphs that were begun for a request, and which of its samples had to be mended."""
 
@@ -77,6 +79,8 @@ class ColumnModel(Protocol):
 
 
 class Orderer(Protocol):
+    """Puts the nodes of each graph in a row."""
+
     def __call__(self, graphs: Graphs, rng: Generator, /) -> Ints:
         """The batch's nodes in their new order, graph after graph."""
 
@@ -99,6 +103,8 @@ class Codec(Protocol):
 
 
 class Model(Protocol):
+    """Learns a codec's sequences, and draws new ones."""
+
     def fit(self, job: TrainingJob) -> NamedArrays:
         """Learn, usually through `ggen.training.loop.train`, and return the weights."""
 
@@ -110,6 +116,8 @@ class Model(Protocol):
 
 
 class Baseline(Protocol):
+    """A generator that is fitted in one go, without a budget."""
+
     def fit(self, graphs: Graphs, rng: Generator) -> NamedArrays: ...
 
     def sample(self, weights: NamedArrays, request: Request, rng: Generator) -> Graphs: ...

@@ -22,6 +22,8 @@ HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("ggen_"))
 
 @dataclass(frozen=True)
 class Entry:
+    """A spec, with the distribution or file that provides it."""
+
     spec: Spec[Any]
     provider: str
     module: str
@@ -33,6 +35,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Broken:
+    """A plugin that failed to load."""
+
     name: str
     provider: str
     error: str
@@ -123,6 +127,7 @@ class Registry:
 
 
 def is_built_in(provider: str) -> bool:
+    """Whether the provider is ggen's own distribution."""
     return provider.startswith("ggen-toolkit ")
 
 

@@ -27,7 +27,11 @@ def reading_keywords(given: dict[str, Any]) -> dict[str, Any]:
     return given | {"options": by_stage(given["options"], ("data",))["data"]}
 
 
-@click.command()
+@click.command(
+    epilog="\b\nExamples:\n"
+    "  ggen inspect flows.csv\n"
+    "  ggen inspect network.edges --directed --json\n"
+)
 @click.argument("data")
 @flags.as_json
 @_data_flags
@@ -46,7 +50,11 @@ def inspect(data: str, as_json: bool, **given: Any) -> None:
         click.echo(f"{title:<12} {printable(text)}")
 
 
-@click.command()
+@click.command(
+    epilog="\b\nExamples:\n"
+    "  ggen convert workflows.jsonl workflows.graphml\n"
+    "  ggen convert workflows.jsonl tables/ --to tables\n"
+)
 @click.argument("data")
 @click.argument("file")
 @click.option("--to", metavar="FORMAT", help="The format to write, where FILE does not tell it.")
@@ -66,7 +74,7 @@ def convert(data: str, file: str, to: str | None, lossy: bool, force: bool, **gi
     note(f"Wrote {counted(count, 'graph')} to {file}.")
 
 
-@click.command()
+@click.command(epilog="\b\nExamples:\n  ggen draw train.g6 samples.g6 --out both.png --count 3\n")
 @click.argument("data", nargs=-1, required=True)
 @click.option("--out", required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
 @click.option("--count", type=click.IntRange(min=1), default=6, help="Of each DATA. Default: 6.")

@@ -30,7 +30,7 @@ from ggen.data.paths import protect_inputs
 from ggen.data.reading import load, read, read_splits
 from ggen.data.source import NONE, DataOptions, Source
 from ggen.data.target import Target
-from ggen.data.writing import check_writable, write, write_batches
+from ggen.data.writing import write, write_batches
 
 __all__ = [
     "FORMULA",
@@ -48,7 +48,6 @@ __all__ = [
     "arrow_array",
     "as_column",
     "as_labels",
-    "check_writable",
     "dense_matrices",
     "descriptive_columns",
     "domain_of",

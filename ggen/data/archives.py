@@ -30,6 +30,8 @@ def _xz(stream: IO[bytes], mode: str) -> lzma.LZMAFile:
 
 
 class Compression(NamedTuple):
+    """How a kind of compressed file begins, and how a stream of it is opened."""
+
     name: str
     signature: bytes
     opened: Callable[[Any, str], Any]
@@ -49,10 +51,12 @@ class PastTheLimit(Exception):
 
 
 def compression_of(start: bytes) -> Compression | None:
+    """That of a file which begins with these bytes, if it has any."""
     return next((each for each in COMPRESSIONS.values() if re.match(each.signature, start)), None)
 
 
 def is_archive(content: bytes) -> bool:
+    """Whether this is a zip or a tar archive."""
     return content.startswith((b"PK\3\4", b"PK\5\6")) or content[257:263] in (b"ustar\0", b"ustar ")
 
 

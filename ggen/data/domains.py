@@ -22,10 +22,12 @@ _SEARCHED_COLUMNS = 100
 
 
 def domain_of(graphs: Graphs) -> DomainSpec[Any] | None:
+    """The domain, such as molecules, that recognises these graphs."""
     return next((spec for spec in plugins().all(DomainSpec) if spec.recognises(graphs)), None)
 
 
 def built(spec: DomainSpec[Any]) -> Domain:
+    """The domain's functions, under its default options."""
     return spec.build(spec.options())
 
 

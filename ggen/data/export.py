@@ -19,7 +19,19 @@ if TYPE_CHECKING:
 
 
 def to_scipy(graphs: object, *, weight: str | None = None) -> "list[csr_array[Any]]":
-    """One sparse adjacency matrix for each graph, of ones or of the edge column `weight`."""
+    """Give each graph as a sparse adjacency matrix.
+
+    Args:
+        graphs: Anything that `read` takes.
+        weight: An edge column of numbers for the entries. Without it they are 1.
+
+    Returns:
+        A `scipy.sparse.csr_array` for each graph.
+
+    Example:
+        >>> ggen.to_scipy(nx.path_graph(3))[0].nnz
+        4
+    """
     from scipy.sparse import csr_array
 
     return [
@@ -30,7 +42,19 @@ def to_scipy(graphs: object, *, weight: str | None = None) -> "list[csr_array[An
 
 
 def to_numpy(graphs: object, *, weight: str | None = None) -> list[Array]:
-    """One dense adjacency matrix for each graph, of ones or of the edge column `weight`."""
+    """Give each graph as a dense adjacency matrix.
+
+    Args:
+        graphs: Anything that `read` takes.
+        weight: An edge column of numbers for the entries. Without it they are 1.
+
+    Returns:
+        An array for each graph, with NaN for a missing weight.
+
+    Example:
+        >>> ggen.to_numpy(nx.path_graph(3))[0].tolist()
+        [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    """
     batch = read(graphs)
     entries = _entries(batch, weight)
     return list(dense_matrices(batch, entries.dtype.type, entries))
@@ -46,16 +70,37 @@ def _entries(graphs: Graphs, weight: str | None) -> Array:
 
 
 def to_pyg(graphs: object) -> list[Any]:
-    """One `torch_geometric.data.Data` for each graph.
+    """Give each graph as PyTorch Geometric's `Data`, which `read` takes back.
 
     Labels become the tensors `x`, `edge_attr` and `y` of their positions in the vocabulary, and
-    columns become tensors of their own names. `read` takes all of it back.
+    columns become tensors of their own names.
+
+    Args:
+        graphs: Anything that `read` takes.
+
+    Returns:
+        A `torch_geometric.data.Data` for each graph.
+
+    Example:
+        >>> ggen.to_pyg(nx.path_graph(3))[0].edge_index.shape  # doctest: +SKIP
+        torch.Size([2, 4])
     """
     return to_data(read(graphs))
 
 
 def to_arrow(graphs: object) -> Tables:
-    """The nodes, edges and graphs as three `pyarrow.Table`s, which `read` takes back."""
+    """Give the nodes, edges and graphs as three `pyarrow.Table`s.
+
+    Args:
+        graphs: Anything that `read` takes.
+
+    Returns:
+        `Tables` with the fields `nodes`, `edges` and `graphs`, which `read` takes back.
+
+    Example:
+        >>> ggen.to_arrow(nx.path_graph(3)).edges.to_pydict()
+        {'graph': [0, 0], 'source': [0, 1], 'target': [1, 2]}
+    """
     import pyarrow as pa
 
     batch = read(graphs)
@@ -83,6 +128,7 @@ def to_arrow(graphs: object) -> Tables:
 
 
 def arrow_array(column: Column) -> Any:
+    """The column as Arrow holds it, with nulls for what is missing."""
     import pyarrow as pa
 
     if isinstance(column, Labels):
@@ -95,7 +141,20 @@ def arrow_array(column: Column) -> Any:
 
 
 def to_pandas(graphs: object) -> Tables:
-    """As `to_arrow`, but pandas data frames. Whole numbers stay whole where some are missing."""
+    """Give the nodes, edges and graphs as three pandas data frames.
+
+    Whole numbers stay whole where some are missing.
+
+    Args:
+        graphs: Anything that `read` takes.
+
+    Returns:
+        `Tables` with the fields `nodes`, `edges` and `graphs`, which `read` takes back.
+
+    Example:
+        >>> ggen.to_pandas(nx.path_graph(3)).edges.shape  # doctest: +SKIP
+        (2, 3)
+    """
     pandas = _library("pandas")
 
     def frame(table: Any) -> Any:
@@ -113,7 +172,18 @@ def to_pandas(graphs: object) -> Tables:
 
 
 def to_polars(graphs: object) -> Tables:
-    """As `to_arrow`, but Polars data frames."""
+    """Give the nodes, edges and graphs as three Polars data frames.
+
+    Args:
+        graphs: Anything that `read` takes.
+
+    Returns:
+        `Tables` with the fields `nodes`, `edges` and `graphs`, which `read` takes back.
+
+    Example:
+        >>> ggen.to_polars(nx.path_graph(3)).edges.shape  # doctest: +SKIP
+        (2, 3)
+    """
     return Tables(*map(_library("polars").from_arrow, to_arrow(graphs)))
 
 
@@ -125,6 +195,7 @@ def _library(name: str) -> Any:
 
 
 def one_by_one(graphs: Graphs) -> Iterator[Graphs]:
+    """Each graph as a batch of its own."""
     return (graphs.take([index]) for index in range(len(graphs)))
 
 
@@ -186,6 +257,7 @@ class PlainGraph(NamedTuple):
 
 
 def plain_graphs(batches: Iterable[Graphs]) -> Iterator[PlainGraph]:
+    """Each graph of the batches as plain Python values."""
     for batch in batches:
         sources, targets, labels = batch.edges()
         first_nodes = batch.node_ptr[:-1].repeat(batch.edge_counts)

@@ -16,8 +16,9 @@ from ggen.graphs import GRAPH_ID, MISSING, WEIGHT, Column, Graphs, Labels, Numbe
 from ggen.graphs.columns import joined, picked
 
 _Table: TypeAlias = dict[str, Column]
-_ENDS = (("source", "target"), ("src", "dst"), ("from", "to"), ("u", "v"))
+_ENDS = (("source", "target"), ("src", "dst"), ("from", "to"), ("u", "v"), ("parent", "child"))
 _GRAPH = ("graph", GRAPH_ID)
+_OTHER_GRAPH = ("workflow", "workflow_id", "dag", "dag_id")
 _SAMPLE_ROWS = 50
 _NODE = ("node", "id", "node_id", "name")
 
@@ -34,10 +35,12 @@ class Tables(NamedTuple):
 
 
 def is_frame(value: object) -> bool:
+    """Whether this is a table of pandas, Polars or Arrow."""
     return hasattr(type(value), "__arrow_c_stream__") and hasattr(type(value), "columns")
 
 
 def are_tables(value: object) -> bool:
+    """Whether this is `Tables`, or a dict like it."""
     named = value._asdict() if isinstance(value, Tables) else value
     return isinstance(named, dict) and is_frame(named.get("edges"))
 
@@ -90,6 +93,7 @@ def is_edge(value: object) -> bool:
 
 
 def edge_list_draft(edges: Sequence[Any], source: Source) -> Draft:
+    """One graph from values that each pass `is_edge`."""
     if all(isinstance(edge, list) for edge in edges) and len(edges) <= 3:
         is_square = all(len(row) == len(edges) and row[i] == 0 for i, row in enumerate(edges))
         if is_square or (len(edges) == 2 and all(type(v) is int for v in edges[0][2:] or [None])):
@@ -110,6 +114,7 @@ def edge_list_draft(edges: Sequence[Any], source: Source) -> Draft:
 
 
 def edges_draft(ends: list[Column], data: _Table, source: Source) -> Draft:
+    """One graph from the two ends of its edges, and their other columns."""
     return _draft(ends, None, {"edges": None}, {"edges": data}, source)
 
 
@@ -154,6 +159,8 @@ def _pop_graph(table: _Table, source: Source, announce: bool) -> Column | None:
         return None
     key = _named(table, "graph", source) if announce else None
     key = key or _find(table, str(source.frame_options.get("graph", "graph")), *_GRAPH)
+    if not key and (key := _find(table, *_OTHER_GRAPH)):
+        source.note(f"The column {quoted(key)} tells the graphs apart.")
     return table.pop(key) if key else None
 
 

@@ -17,4 +17,5 @@ FREE_EXPANSION = 2**28
 
 
 def most_expanded(compressed_bytes: int) -> int:
+    """The bytes that a compressed file of this size may become."""
     return min(MAX_BYTES, max(FREE_EXPANSION, MAX_EXPANSION * compressed_bytes))

@@ -50,6 +50,8 @@ _FOREIGN_SIGNATURES = {
 
 
 class InputFile(NamedTuple):
+    """One file to read, with its format and its part of the split."""
+
     source: Source
     spec: FormatSpec[Any]
     split: str = "train"
@@ -191,6 +193,7 @@ def refuse_lacking_format(path: Path) -> None:
 
 
 def is_member(path: Path, patterns: Iterable[str]) -> bool:
+    """Whether the file's `plain_name` fits one of these patterns, such as `*_A.txt`."""
     return any(fnmatchcase(plain_name(path), pattern.lower()) for pattern in patterns)
 
 
@@ -321,5 +324,6 @@ def _start(source: Source) -> str:
 
 
 def by_signature(source: Source) -> Iterator[FormatSpec[Any]]:
+    """The formats whose files begin as this one does."""
     start = _start(source)
     return (spec for spec in _formats() if spec.signature and re.match(spec.signature, start))

@@ -42,12 +42,14 @@ class _Data:
 
 
 def is_data(value: object) -> bool:
+    """Whether this is `Data`, a batch of it, or `HeteroData`."""
     # A data set shows the `edge_index` of all its graphs too, but it has `indices`.
     is_plain = hasattr(value, "edge_index") and not hasattr(value, "indices")
     return is_plain or hasattr(type(value), "to_homogeneous")
 
 
 def as_array(value: Any) -> Array:
+    """A tensor of any device and layout, or whatever NumPy takes."""
     if hasattr(value, "detach"):
         value = value.detach().cpu().to_dense()
         return np.asarray(value.float() if "bfloat" in str(value.dtype) else value)
@@ -55,6 +57,7 @@ def as_array(value: Any) -> Array:
 
 
 def data_draft(items: Sequence[Any], source: Source) -> Draft:
+    """The graphs of these `Data`, with each attribute on the level that it fits."""
     graphs = [graph for item in items for graph in _graphs(item, source)]
     sizes = np.array([graph.size for graph in graphs], np.int64)
     ends = np.concatenate([graph.ends for graph in graphs], axis=1, dtype=np.int64)
@@ -212,6 +215,7 @@ def _joined(rows: Sequence[Any]) -> Column:
 
 
 def to_data(graphs: Graphs) -> list[Any]:
+    """One `Data` for each graph, with a legend by which reading restores labels and types."""
     try:
         from torch_geometric.data import Data
     except ImportError:

@@ -19,6 +19,8 @@ from ggen.graphs import Graphs, Splits
 
 
 class Reading(NamedTuple):
+    """The graphs of one source, and what was assumed or lost on the way."""
+
     splits: Splits
     source: Source
     kinds: list[str]
@@ -66,10 +68,28 @@ def read(
     options: Mapping[str, Any] | None = None,
     seed: int = 0,
 ) -> Graphs:
-    """All graphs of a data set's name, a file, a folder, or Python objects.
+    """Read graphs from a data set's name, a file, a folder or Python objects.
 
-    `directed` overrules the assumption made where the source states no direction; False also
-    drops a stated one. `options` are those of `-o data.KEY=VALUE`, without the prefix.
+    What was assumed or left out is told as a `GgenWarning`.
+
+    Args:
+        source: A name or a path; or networkx graphs, adjacency matrices, PyTorch Geometric data,
+            data frames or lists of edges, alone or in a list.
+        format: The name of a format, where the suffix or the content does not tell it.
+        directed: True reads edges as directed where the source states no direction. False
+            ignores all directions.
+        encoding: That of a text file, if it is not UTF-8, UTF-16 or Windows-1252.
+        options: Those of `-o data.KEY=VALUE`, with or without the prefix.
+        seed: For a data set that is drawn at random, and for cutting subgraphs.
+
+    Returns:
+        All graphs as one `Graphs`, with the parts of any split one after the other.
+
+    Example:
+        >>> ggen.read([nx.path_graph(3), nx.cycle_graph(4)])
+        <Graphs: 2 undirected graphs, 7 nodes, 6 edges>
+        >>> ggen.read([("load", "fit"), ("fit", "plot")], directed=True)[0].edges
+        OutEdgeView([('load', 'fit'), ('fit', 'plot')])
     """
     if isinstance(source, Graphs) and directed in (None, source.directed) and not options:
         return source

@@ -116,6 +116,8 @@ class Findings:
 
 @dataclass
 class Source:
+    """One file or folder that is being read. A reader takes its `text` or its `data`."""
+
     path: Path
     """For Python objects, a word that stands for them in messages."""
     options: DataOptions = field(default_factory=DataOptions)
@@ -200,6 +202,7 @@ class Source:
         return f"{self.path.name}, line {line}"
 
     def error(self, cause: str, line: int | None = None) -> GgenError:
+        """The error to raise, which names the file and the line."""
         place = f"{self.shown}, line {line}" if line else self.shown
         return GgenError(f"{place}: {printable(cause)[:_MESSAGE_LENGTH].rstrip('.')}.")
 

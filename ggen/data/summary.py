@@ -33,13 +33,33 @@ def inspect(
     options: Mapping[str, Any] | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Sizes, direction, labels, columns and duplicates of whatever `read` takes."""
+    """Describe graphs and how they were read, as `ggen inspect --json` does.
+
+    Args:
+        source: Anything that `read` takes.
+        format: The name of a format, where the suffix or the content does not tell it.
+        directed: True reads edges as directed where the source states no direction. False
+            ignores all directions.
+        encoding: That of a text file, if it is not UTF-8, UTF-16 or Windows-1252.
+        options: Those of `-o data.KEY=VALUE`, with or without the prefix.
+        seed: For a data set that is drawn at random, and for cutting subgraphs.
+
+    Returns:
+        Plain values by name: counts, sizes, labels, the `schema` of the columns, duplicates, and
+        the `notes` and `losses` of reading.
+
+    Example:
+        >>> found = ggen.inspect([nx.path_graph(3), nx.cycle_graph(4)])
+        >>> found["graphs"], found["acyclic_graphs"], found["nodes_per_graph"]["max"]
+        (2, 1, 4)
+    """
     reading = load(source, format, directed, encoding, options, seed, for_losses=True)
     found = dict(summarise(reading, seed).values)
     return found | {"notes": list(map(spelt_for_caller, found["notes"]))}
 
 
 def summarise(reading: Reading, seed: int) -> Inspection:
+    """The values for `--json`, and the lines for people."""
     graphs, rng = reading.splits.merged(), seeds.stream(seed, "inspect")
     splits = {name: len(part) for name, part in reading.splits._asdict().items() if part}
     degrees = graphs.degrees + graphs.in_degrees if graphs.directed else graphs.degrees

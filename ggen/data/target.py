@@ -42,6 +42,8 @@ _DATA = {"node": Holds.NODE_DATA, "edge": Holds.EDGE_DATA, "graph": Holds.GRAPH_
 
 @dataclass(frozen=True)
 class Target:
+    """One file or folder that is being written. It appears only once it is whole."""
+
     path: Path
     """As the user gave it."""
     uses: Holds
@@ -72,6 +74,7 @@ class Target:
                 yield compressed
 
     def write_text(self, parts: Iterable[str]) -> None:
+        """Write the whole file as UTF-8."""
         with self.open() as stream:
             text = io.TextIOWrapper(stream, "utf-8", newline="")
             try:
@@ -103,6 +106,7 @@ class Target:
             )
 
     def error(self, cause: str) -> GgenError:
+        """The error to raise, which names the file."""
         return GgenError(f"{self.path}: {printable(cause)}.")
 
 
@@ -202,6 +206,7 @@ def _richer(spec: FormatSpec[Any]) -> str:
 
 
 def in_place_error(path: Path, lost: str) -> GgenError:
+    """For a file that is its own input, and would lose something by being rewritten."""
     return GgenError(
         f"{path}: rewriting this file would lose {lost}. Even --lossy does not allow that in "
         "place; write another file."

@@ -41,10 +41,21 @@ def write(
     lossy: bool = False,
     force: bool = False,
 ) -> None:
-    """Write anything that `read` takes, in the format that the suffix of `path` stands for.
+    """Write graphs to a file, or to a folder with a file for each.
 
-    A path that ends in a slash becomes a folder with one file for each graph. Without `lossy`,
-    nothing may be lost: neither what the format cannot hold, nor what reading leaves out.
+    Args:
+        graphs: Anything that `read` takes.
+        path: Its suffix tells the format, and `.gz`, `.bz2` or `.xz` compresses. One that ends in
+            a slash becomes a folder.
+        format: The name of a format, where the suffix does not tell it.
+        lossy: Allow the file to lack something. Without it, whatever the format cannot hold or
+            reading leaves out is an error.
+        force: Replace what is there.
+
+    Example:
+        >>> ggen.write([nx.path_graph(3), nx.cycle_graph(4)], "two.graphml")
+        >>> len(ggen.read("two.graphml"))
+        2
     """
     convert(graphs, path, format, lossy, force, {})
 

@@ -41,8 +41,11 @@ class Spec(Generic[OptionsT]):
     kind: ClassVar[str]
 
     name: str
+    """What users call it, as in `--model NAME`."""
     summary: str
+    """One sentence, which `ggen list-plugins` shows."""
     options: type[OptionsT] = cast("type[OptionsT]", Options)  # noqa: RUF009
+    """A subclass of `Options`, of which `build` gets an instance."""
     needs: tuple[str, ...] = ()
     """Facts that must hold before this stage (see `ggen.facts`)."""
     gives: tuple[str, ...] = ()

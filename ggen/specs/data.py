@@ -63,6 +63,8 @@ class Holds(Flag):
 
 
 class Format(NamedTuple):
+    """What a `FormatSpec` builds: a reader, and a writer unless the format is only read."""
+
     read: Callable[[Source], object]
     """Returns or yields `Draft`s, or anything that `ggen.read` takes, such as networkx graphs."""
     write: Callable[[Iterable[Graphs], Target], None] | None = None
@@ -87,6 +89,8 @@ class FormatSpec(Spec[OptionsT]):
 
 
 class Domain(NamedTuple):
+    """What a `DomainSpec` builds: how its graphs are read, told apart and drawn."""
+
     read: Callable[[Sequence[str], Mapping[str, Any], Source, Sequence[int] | None], Graphs]
     """From a text for each graph, the graphs' other columns, and their lines in the file."""
     twin_classes: Callable[[Graphs], Ints]

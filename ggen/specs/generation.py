@@ -79,12 +79,16 @@ class StageSpec(Spec[OptionsT]):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class OrdererSpec(StageSpec[OptionsT]):
+    """A way to put the nodes of each graph in a row. `build(options)` gives an `Orderer`."""
+
     kind = "orderer"
     build: Callable[[OptionsT], Orderer]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CodecSpec(StageSpec[OptionsT]):
+    """A way to turn ordered graphs into sequences. `build(options, profile)` gives a `Codec`."""
+
     kind = "codec"
     build: Callable[[OptionsT, Profile], Codec]
     settle: Callable[[OptionsT, Orderings, Generator], OptionsT] | None = None

@@ -66,6 +66,8 @@ class MetricSpec(Spec[OptionsT]):
 
 
 class LearntCheck(Protocol):
+    """A check that was fitted to training graphs, and can say why others fail it."""
+
     def __call__(self, graphs: Graphs, /) -> Bools: ...
 
     def breaches(self, graphs: Graphs, /) -> Mapping[str, Bools]:
@@ -121,6 +123,8 @@ METRIC_KINDS: tuple[type[AnyMetric], ...] = (MetricSpec, CheckSpec, ScoreSpec)
 
 @dataclass(frozen=True)
 class ProtocolRow:
+    """One metric of a protocol, by its name, with the options that it has there."""
+
     metric: str
     options: Mapping[str, Any] = field(default_factory=dict)
     when: tuple[str, ...] = ()

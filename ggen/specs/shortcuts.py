@@ -24,7 +24,21 @@ if TYPE_CHECKING:
 def networkx_orderer(
     name: str, order: Callable[[Graph, Generator], Iterable[Hashable]], **fields: Any
 ) -> OrdererSpec[Options]:
-    """`order(graph, rng)` lists the graph's nodes. `fields` go to the spec, such as `needs`."""
+    """Make an orderer from a function of one networkx graph.
+
+    Args:
+        name: What users call the plugin.
+        order: `order(graph, rng)` lists the graph's nodes.
+        **fields: Further fields of the spec, such as `needs`. The `summary` is by default the first
+            line of the function's docstring.
+
+    Returns:
+        A spec for the hook `ggen_orderers` to yield.
+
+    Example:
+        >>> ggen.networkx_orderer("hubs", lambda g, rng: sorted(g, key=g.degree, reverse=True))
+        <OrdererSpec 'hubs'>
+    """
 
     def order_batch(graphs: Graphs, rng: Generator) -> Ints:
         import numpy as np
@@ -41,7 +55,22 @@ def networkx_orderer(
 def networkx_metric(
     name: str, describe: Callable[[Graph], float | Sequence[float]], **fields: Any
 ) -> MetricSpec[Any]:
-    """`describe(graph)` gives a number or a row of numbers. Short rows are padded with zeros."""
+    """Make a metric from a function of one networkx graph.
+
+    Args:
+        name: What users call the plugin.
+        describe: `describe(graph)` gives a number or a row of numbers. Short rows are padded with
+            zeros.
+        **fields: Further fields of the spec, such as `needs`. The `summary` is by default the first
+            line of the function's docstring.
+
+    Returns:
+        A spec for the hook `ggen_metrics` to yield.
+
+    Example:
+        >>> ggen.networkx_metric("transitivity", nx.transitivity)
+        <MetricSpec 'transitivity'>
+    """
 
     def describe_batch(graphs: Graphs) -> Array:
         import numpy as np
@@ -54,7 +83,21 @@ def networkx_metric(
 
 
 def networkx_check(name: str, check: Callable[[Graph], bool], **fields: Any) -> CheckSpec[Options]:
-    """`check(graph)` says whether a graph is valid. It serves `--metric` and `--require`."""
+    """Make a check, for `--metric` and `--require`, from a function of one networkx graph.
+
+    Args:
+        name: What users call the plugin.
+        check: `check(graph)` says whether a graph is valid.
+        **fields: Further fields of the spec, such as `needs`. The `summary` is by default the first
+            line of the function's docstring.
+
+    Returns:
+        A spec for the hook `ggen_metrics` to yield.
+
+    Example:
+        >>> ggen.networkx_check("chordal", nx.is_chordal)
+        <CheckSpec 'chordal'>
+    """
 
     def check_batch(graphs: Graphs) -> Array:
         import numpy as np
@@ -67,7 +110,21 @@ def networkx_check(name: str, check: Callable[[Graph], bool], **fields: Any) -> 
 def networkx_dataset(
     name: str, make: Callable[[Generator], Iterable[Graph]], **fields: Any
 ) -> DatasetSpec[Options]:
-    """`make(rng)` gives the graphs."""
+    """Make a data set from a function that gives networkx graphs.
+
+    Args:
+        name: What users call the plugin.
+        make: `make(rng)` gives the graphs.
+        **fields: Further fields of the spec, such as `needs`. The `summary` is by default the first
+            line of the function's docstring.
+
+    Returns:
+        A spec for the hook `ggen_datasets` to yield.
+
+    Example:
+        >>> ggen.networkx_dataset("wheels", lambda rng: map(nx.wheel_graph, range(5, 20)))
+        <DatasetSpec 'wheels'>
+    """
 
     def build(_: Options, rng: Generator) -> Graphs:
         from ggen.graphs.networkx import from_networkx
@@ -83,9 +140,21 @@ def networkx_baseline(
     generate: Callable[[Any, Generator], Graph],
     **fields: Any,
 ) -> BaselineSpec[Options]:
-    """Each sample is `generate(measure(graph), rng)` for a random training graph.
+    """Make a baseline whose every sample imitates one random training graph.
 
-    What `measure` gives is stored with the run, so it must be plain data, as JSON holds it.
+    Args:
+        name: What users call the plugin.
+        measure: `measure(graph)` gives what is stored of each, as plain data that JSON holds.
+        generate: `generate(measured, rng)` gives a sample.
+        **fields: Further fields of the spec, such as `needs`. The `summary` is by default the first
+            line of the function's docstring.
+
+    Returns:
+        A spec for the hook `ggen_baselines` to yield.
+
+    Example:
+        >>> ggen.networkx_baseline("ring", len, lambda size, rng: nx.cycle_graph(size))
+        <BaselineSpec 'ring'>
     """
     baseline = _PerGraphBaseline(name, measure, generate)
     return BaselineSpec(name=name, build=lambda *_: baseline, **_summarised(generate, fields))

@@ -100,3 +100,10 @@ def test_tables_need_no_pandas(tmp_path):
 def test_lists_of_dependencies_are_no_names():
     with pytest.raises(GgenError, match="holds lists"):
         ggen.read(pa.table({"task": ["b", "c"], "after": [["a"], ["a", "b"]]}))
+
+
+def test_a_frame_of_workflows_reads_as_its_file_does(read_text, named_edges):
+    frame = pa.table({"workflow": ["x", "y"], "parent": ["a", "a"], "child": ["b", "c"]})
+    saved = read_text("a.csv", "workflow,parent,child\nx,a,b\ny,a,c\n", directed=True)
+    graphs = ggen.read(frame, directed=True)
+    assert (len(graphs), named_edges(graphs)) == (2, named_edges(saved))

@@ -57,9 +57,7 @@ def typed_draft(samples: Sequence[Sequence[Array]], source: Source) -> Draft:
 
 
 def _samples(source: Source) -> list[_Sample]:
-    text = (
-        "\n" + source.text.translate(_SPACES) if not source.text.isascii() else "\n" + source.text
-    )
+    text = "\n" + (source.text if source.text.isascii() else source.text.translate(_SPACES))
     if any(mark in text for mark in "#/%`"):
         text = _COMMENT.sub("", text)
 

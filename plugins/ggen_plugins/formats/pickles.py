@@ -121,9 +121,7 @@ class _Rebuilder:
         graph.graph.update(attributes(state.get("graph", {})))
         # Before networkx 2, the names had no underscore.
         nodes = self._mapping(state["_node"] if "_node" in state else state["node"])
-        rows = self._mapping(
-            next(state[k] for k in ("_succ", "_adj", "adj", "") if k in state or not k)
-        )
+        rows = self._mapping(state[next(filter(state.__contains__, ("_succ", "_adj")), "adj")])
         graph.add_nodes_from((_key(node), attributes(data)) for node, data in nodes.items())
         done = set()
         for node, row in rows.items():

@@ -43,7 +43,7 @@ def find(rows: Rows) -> Draft | None:
             rows.source.note(f"Read as {kind}.")
             return draft
         # A first edge such as '3 4' above four others fits by chance, but then its nodes recur.
-        if draft and len(rows) > 3 and (name == "metis" or _may_be_counts(rows, draft)):
+        if draft and len(rows) > 3 and (name == "metis" or _may_be_counts(first)):
             raise rows.error(
                 f"{{row}} may be an edge or the numbers of nodes and edges. If this is {kind}, "
                 f"give --format {name}; if the line is an edge, -o data.header=false"
@@ -51,9 +51,8 @@ def find(rows: Rows) -> Draft | None:
     return None
 
 
-def _may_be_counts(rows: Rows, draft: Draft) -> bool:
+def _may_be_counts(first: list[str]) -> bool:
     """With three cells, a last one that counts the rows is a weight unless the first two agree."""
-    first = rows.row(0)
     return len(first) == 2 or first[0] == first[1]
 
 

@@ -64,7 +64,7 @@ def taken(cells: Arrow, places: Ints) -> Arrow:
 
 
 def is_empty(cells: Arrow) -> Bools:
-    if not pa.types.is_string(cells.type):
+    if not pa.types.is_string(cells.type) or not len(cells):
         return to_numpy(cells.is_null())
     bounds = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
     return np.equal(bounds[1:], bounds[:-1])

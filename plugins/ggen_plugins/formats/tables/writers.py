@@ -14,6 +14,8 @@ from ggen_plugins.formats.tables import headers
 from ggen_plugins.formats.tables.edges import GRAPH_PREFIX, OWN_PREFIX
 from ggen_plugins.formats.texts import check_spelling
 
+_ROWS_AT_ONCE = 20_000
+"""A cell takes some 60 bytes while it is a Python string."""
 _CONTROL = re.compile("[\0\t\r]|^\ufeff")
 _NEEDS_QUOTES = re.compile(r'[\s,;|"]|^[#%`{(]|\}$')
 
@@ -104,13 +106,17 @@ def write_matrix(batches: Iterable[Graphs], target: Target) -> None:
 
 def text_rows(columns: Iterable[Column], separator: str, spelt: Callable[[str], str] = str) -> str:
     """A line for each item. `spelt` puts a category or a vector in quotes, if need be."""
-    cells = []
+    ready: list[Column] = []
     for column in columns:
         if isinstance(column, Labels) or column.width:
             labels = column.labels()
             column = Labels(labels.codes, tuple(map(spelt, labels.vocabulary)))
-        cells.append(column.texts())
-    return "\n".join([*map(separator.join, zip(*cells, strict=True)), ""])
+        ready.append(column)
+    blocks = []
+    for start in range(0, len(ready[0].present), _ROWS_AT_ONCE):
+        cells = (column[start : start + _ROWS_AT_ONCE].texts() for column in ready)
+        blocks.append("\n".join([*map(separator.join, zip(*cells, strict=True)), ""]))
+    return "".join(blocks)
 
 
 def check_text(batch: Graphs, target: Target, is_unfit: Callable[[str], object], why: str) -> None:
