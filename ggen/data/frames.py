@@ -75,7 +75,7 @@ def _graph_of_each_row(table: _Table, source: Source) -> Graphs | None:
         return None
     names, columns = list(table), list(table.values())
     ends = _known_ends(table)
-    found = structure_by_name(names, source, ends and list(map(names.index, ends)))
+    found = structure_by_name(names, source, list(map(names.index, ends or ())))
     if not found and not ends:
         sample = slice(None, None, _length(columns[0]) // _SAMPLE_ROWS + 1)
         rows = zip(*(column[sample].texts() for column in columns), strict=True)

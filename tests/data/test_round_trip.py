@@ -198,7 +198,7 @@ def test_a_spreadsheet_gets_no_formula(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("out.jsnl", "Did you mean '.jsonl'"), ("old.jsonl", "--force"), ("out.pkl", "only read")],
+    [("out.jsnl", "Did you mean '.jsonl'"), ("old.jsonl", "force=True"), ("out.pkl", "only read")],
 )
 def test_a_bad_path_is_refused_before_the_first_batch(name, cause, tmp_path):
     (tmp_path / "old.jsonl").write_text("kept")

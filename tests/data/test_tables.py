@@ -521,6 +521,8 @@ def test_tasks_keep_their_columns_in_each_workflow(read_text):
     assert [list(graph.edges) for graph in graphs] == [[("load data", "fit")]] * 2
     assert graphs.node_data["seconds"].tolist() == [1.5, 9, 1.5, 9]
     with pytest.raises(GgenError, match=r"line 3: .* does not list: .laod data"):
+        read_text("flow.csv", text.replace("9,load", "9,laod", 1), graph="run")
+    with pytest.raises(GgenError, match="no column names the tasks"):
         read_text("flow.csv", text.replace("9,load", "9,laod"), graph="run")
 
 

@@ -28,7 +28,10 @@ def task_draft(table: Table, options: TableOptions) -> Draft | None:
     others = [index for index in range(len(table.names)) if index not in (waits, graph)]
     cells = table.columns[waits].to_pylist()
     if (task := _task_column(table, others, cells)) is None:
-        return None
+        raise table.source.error(
+            f"no column names the tasks that {quoted(table.names[waits])} lists. If each row is an "
+            "edge, name its ends with -o data.source=COLUMN -o data.target=COLUMN"
+        )
     names = as_texts(table.identifiers(task)).to_pylist()
     known, has_spaces = set(names), any(" " in name for name in names)
     lists = [_dependencies(cell, known, has_spaces) for cell in cells]
