@@ -237,6 +237,11 @@ def test_a_column_of_smiles_is_found_under_any_name(header, row, columns, librar
     assert written(graphs.with_columns(), tmp_path) == list(map(canonical, texts))
 
 
+def test_names_may_come_first(smi):
+    graphs = ggen.read(smi(["ZINC1 CCO", "ZINC2 c1ccccc1"]))
+    assert graphs.sizes.tolist() == [3, 6] and graphs.graph_data["name"].texts()[1] == "ZINC2"
+
+
 def test_frames_and_parquet_are_searched_for_smiles_too(library, tmp_path):
     frame = pd.DataFrame({"compound": library, "y": 1.5})
     frame.to_parquet(path := tmp_path / "table.parquet")

@@ -49,13 +49,14 @@ def read_smiles(source: Source) -> Graphs:
         separator = _separator(next((row for row in rows if re.search("[\t ,;]", row)), ""))
     else:
         return read_column(rows, {}, source, lines)
-    columns = _columns(
-        [_cells(row, separator, len(names) or 2) for row in rows], names, source, lines
-    )
+    cells = [_cells(row, separator, len(names) or 2) for row in rows]
+    if not names and _has_name_first(cells[0]) and _has_name_first(cells[-1]):
+        names = [NAME, "smiles"]
+    columns = _columns(cells, names, source, lines)
     texts = columns.pop(next(name for name in columns if re.fullmatch(SMILES_COLUMN, name)))
     mark: Any = "," if separator == ";" else "either"
     typed = {
-        n: Cells(cells, "category" if n == NAME else None, mark) for n, cells in columns.items()
+        n: Cells(values, "category" if n == NAME else None, mark) for n, values in columns.items()
     }
     return read_column(texts, typed, source, lines)
 
@@ -91,6 +92,10 @@ def _columns(
     if len(dict(found)) < len(found):
         raise source.error("two columns have the same name")
     return dict(found)
+
+
+def _has_name_first(cells: list[str]) -> bool:
+    return len(cells) == 2 and not _unsanitised(cells[0]) and bool(_rewritten(cells[1]))
 
 
 def _separator(row: str) -> str:
@@ -175,6 +180,8 @@ def read_column(
     parts, masks = [], []
     with progress_bar(f"Reading {source.shown.name}") as show:
         for start in range(0, len(texts) or 1, _AT_ONCE):
+            if start:
+                show(start / len(texts))
             graphs, valid = _checked(texts[start : start + _AT_ONCE])
             if not valid.all() and source.options.invalid == "refuse":
                 index = start + int(valid.argmin())
@@ -190,7 +197,6 @@ def read_column(
             masks.append(valid | (source.options.invalid != "skip"))
             # `replace` leaves behind the arrays that checking has cached.
             parts.append(replace(graphs) if masks[-1].all() else graphs[valid])
-            show(start / max(len(texts), 1))
     if _MARK.search("".join(texts)):
         marked = [text if _MARK.search(text) else None for text in texts]
         own = {f"former_{n}" if n == STEREO else n: values for n, values in columns.items()}
