@@ -57,11 +57,6 @@ def _settings(record: RunRecord) -> Iterator[tuple[str, str]]:
         yield "validation loss", f"{record.progress.best_loss:.2f} nats for each graph, at best"
     if required := [*record.required, *record.learnt]:
         yield "required of samples", ", ".join(required)
-    if record.copies:
-        shares = (
-            f"{record.copies.samples:.0%} of raw samples, {record.copies.real:.0%} of real ones"
-        )
-        yield "copies", shares
     yield "seed", str(record.seed)
     yield "made with", f"ggen {record.versions.get('ggen-toolkit', '')}"
 

@@ -25,7 +25,7 @@ _COLUMNS, _FEWEST_BINS, _MOST_BINS, _MOST_CATEGORIES = 4, 6, 25, 8
 _WIDTH_INCHES, _ROW_INCHES = 12.8, 2.75
 _TITLE = 30
 """Characters at most."""
-_HEAVY = 12
+_HEAVY = 10
 """A tail is heavy where the greatest value is so many times the median."""
 _REAL, _ALARM = "#9aa0a6", "#b3261e"
 _COLOURS = ("#e0821f", "#3c9a5f", "#8e5bb5", "#3b6fb6", "#c8413d", "#17a5b8", "#8c564b", "#d467b0")
@@ -68,14 +68,7 @@ def distributions(panels: Sequence[Panel], real: str, faint: Collection[str] = (
                 for name, outline in panel.sets.items()
                 if outline.has_names == panel.real.has_names
             ]
-            if panel.real.has_names or not panel.real.is_distribution:
-                _categories(axes, lines)
-            elif any(
-                map(_is_heavy, judged := [o for o, look in lines if look["zorder"] != _BEHIND])
-            ):
-                _tails(axes, lines)
-            else:
-                _histogram(axes, lines, judged)
+            _draw(axes, lines)
             title = shortened(panel.title + ": differs" * panel.differs, _TITLE)
             axes.set_title(title, {"color": _ALARM, "fontweight": "bold"} if panel.differs else {})
             meaning = textwrap.wrap(shortened(panel.meaning, 200), 38, max_lines=2, placeholder="…")
@@ -157,6 +150,7 @@ def _grid(count: int, legend: Mapping[str, _Look]) -> Iterator[Picture]:
             axes.title.set_fontsize(_STYLE["axes.titlesize"] / max(excess, 1))
             least, most = axes.get_xlim()
             if most - least < 1e-3 * abs(most):  # Such as timestamps, which differ in late digits.
+                axes.set_xlim(least, most + (most - least) / 5)
                 axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10], min_n_ticks=1))
                 _label_ticks(axes.xaxis, digits=12)
 
@@ -182,6 +176,24 @@ def _logarithmic(axes: Axes, name: str) -> None:
     between = (1, 2, 5) if most < 60 * least else (1,)
     axis.set_major_locator(LogLocator(subs=between, numticks=9 if len(between) > 1 else 5))
     _label_ticks(axis)
+
+
+def _draw(axes: Axes, lines: _Lines) -> None:
+    """In the form that suits the descriptor."""
+    real, judged = lines[0][0], [each for each, look in lines if look["zorder"] != _BEHIND]
+    if real.has_names:
+        _categories(axes, lines)
+    elif all(each.is_distribution for each, _ in lines):
+        if any(map(_is_heavy, judged)):
+            _tails(axes, lines)
+        else:
+            _histogram(axes, lines, judged)
+    elif real.places == list(range(len(real.places))) and len(real.places) <= 2 * _MOST_CATEGORIES:
+        _categories(axes, lines)
+    else:
+        for each, look in lines:
+            axes.plot(each.places, each.heights, **look)
+        axes.set_ylabel("mean")
 
 
 def _weighted(outline: Silhouette) -> tuple[Floats, Floats]:
@@ -216,8 +228,7 @@ def _histogram(axes: Axes, lines: _Lines, judged: Sequence[Silhouette]) -> None:
     """The axes suit the `judged` sets, since a baseline may lie far from all of them."""
     curves = [_weighted(outline) for outline, _ in lines]
     places = np.unique(np.concatenate([_weighted(outline)[0] for outline in judged]))
-    # A few real graphs would each stand alone in narrow bins.
-    edges = _edges(places, int(np.clip(2 * len(curves[0][0]) ** 0.5, _FEWEST_BINS, _MOST_BINS)))
+    edges = _edges(places, len(curves[0][0]))
     shade, *others = (np.histogram(at, edges, weights=heights)[0] for at, heights in curves)
     axes.stairs(shade, edges, fill=True, color=_REAL, alpha=0.45)
     for heights, (_, look) in zip(others, lines[1:], strict=True):
@@ -228,14 +239,16 @@ def _histogram(axes: Axes, lines: _Lines, judged: Sequence[Silhouette]) -> None:
     axes.set(ylabel="share", ylim=(0, 1.05 * min(axes.dataLim.ymax, 2 * tallest)))
 
 
-def _edges(places: Floats, bins: int) -> Floats:
+def _edges(places: Floats, real_places: int) -> Floats:
     """Places on a lattice go into bins in equal numbers, or the bins would ripple."""
+    # A few real graphs would each stand alone in narrow bins.
+    bins = int(np.clip(2 * real_places**0.5, _FEWEST_BINS, _MOST_BINS))
     unit = 1.0 if (places % 1 == 0).all() or len(places) == 1 else np.diff(places).min()
     steps = (places - places[0]) / unit
     if steps[-1] > 1e4 or not np.allclose(steps, steps.round(), atol=1e-3):
         return np.linspace(places[0], places[-1], bins + 1)
     count = round(steps[-1]) + 1
-    stride = 1 if count <= _MOST_BINS else -(-count // bins)
+    stride = 1 if count <= np.clip(3 * real_places, 12, _MOST_BINS) else -(-count // bins)
     edges: Floats = places[0] + unit * (np.arange(0, count + stride, stride) - 0.5)
     return edges
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -97,7 +96,7 @@ class Gallery:
             sets = {title: each[name] for title, each in self.generated.items() if name in each}
             judged = [each for title, each in sets.items() if title not in self.baselines]
             if len(places := _places([self.real[name], *judged])) > 1:
-                meaning = re.sub(r"^(Histogram|Distribution) of (the )?|\.$", "", spec.summary)
+                meaning = spec.summary.removeprefix("Histogram of ").removesuffix(".")
                 differs = name in self.differing
                 panels.append(charts.Panel(name, meaning, self.real[name], sets, differs))
             else:

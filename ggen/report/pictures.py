@@ -254,7 +254,7 @@ def _draw_panel(
     line_width = float(np.clip(radius * unit / 3, 0.2, 1.3)) * (1.4 if edge_labels else 1)
     colours = [edges[text] for text in edge_labels.texts()] if edge_labels else repeat(_GREY)
     # Thousands of edges would hide the nodes, and where the graph is dense.
-    opacity = float(np.clip(1500 / max(graph.edge_count, 1), 0.2, 1))
+    opacity = float(np.clip(max(1500, 2 * graph.node_count) / max(graph.edge_count, 1), 0.2, 1))
     by_look = defaultdict(list)
     for line, own, factor in zip(placed.edges, colours, scales.sizes(graph, "edge"), strict=False):
         by_look[own, line_width * factor**1.5].append(line)
