@@ -59,6 +59,7 @@ def on_command_line() -> Iterator[None]:
 
 
 def is_command_line() -> bool:
+    """Whether a command is running in this process."""
     return bool(_commands)
 
 

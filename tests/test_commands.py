@@ -162,7 +162,7 @@ def test_graphrnn_keeps_to_a_size(nodes):
 def test_auto_fills_up_where_an_explicit_requirement_fails(caplog):
     trained = ggen.fit([nx.path_graph(200)] * 2, model="er")
     assert len(trained.sample(10)) == 10
-    assert "10 of the 10 samples are raw" in caplog.text
+    assert "10 of the 10 samples were kept without that check" in caplog.text
     with pytest.raises(ggen.GgenError, match=r"Only 0 of [\d,]+ draws were connected"):
         trained.sample(10, require="connected")
 

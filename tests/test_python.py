@@ -15,6 +15,8 @@ from matplotlib.figure import Figure
 
 import ggen
 from ggen import GgenError, GgenWarning
+from ggen.generation.arguments import Recipe
+from ggen.generation.setup import Setup
 from ggen.support import warn
 
 
@@ -116,6 +118,32 @@ def test_the_automatic_checks_hold_beside_a_function():
 def test_a_requirement_that_cannot_work_is_refused(model, require, message):
     with pytest.raises(GgenError, match=message):
         model.sample(2, require=require)
+
+
+def test_a_function_that_a_baseline_cannot_answer_leaves_it_out(caplog):
+    graphs = [nx.cycle_graph(size) for size in range(4, 24)]
+    for graph in graphs:
+        nx.set_node_attributes(graph, "ab"[len(graph) % 2], "label")
+
+    def is_a(graph):
+        return graph.nodes[0]["label"] == "a"
+
+    run = ggen.run(graphs, model="copy", require=is_a, count=8, metrics=["nodes"])
+    assert all(map(is_a, run.samples)) and not run.baselines
+    assert "'er' is left out: require= raised KeyError('label')" in caplog.text
+
+
+def test_a_misspelt_keyword_gets_a_suggestion(model):
+    with pytest.raises(TypeError, match=r"keyword 'node'\. Did you mean 'nodes'"):
+        model.sample(node=5)
+    with pytest.raises(TypeError, match="Did you mean 'steps'"):
+        ggen.fit("grid-small", step=5)
+
+
+def test_the_choice_for_one_network_gives_its_reason(caplog):
+    caplog.set_level("INFO", "ggen")
+    Setup(Recipe(nx.karate_club_graph()), hold_out_test=False).announce()
+    assert "Model: 'lookalike', since the data is one network" in caplog.text
 
 
 def test_sizes_can_be_a_multiple_of_the_mean():

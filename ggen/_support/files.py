@@ -72,6 +72,7 @@ _of_removed_files: dict[Path, _Permissions] = {}
 
 
 def refuse_existing(path: Path, force: bool) -> None:
+    """An empty folder does not count."""
     if not force and (path.is_file() or (path.is_dir() and any(path.iterdir()))):
         raise GgenError(f"{path} already exists. Choose another path, or give --force.")
 
@@ -85,6 +86,7 @@ def refuse_as_folder(path: Path, of: str, may_hold_files: bool) -> None:
 
 
 def write_file(path: Path, content: bytes, force: bool = True, like: Path | None = None) -> None:
+    """All of it or nothing, as in `replacing`."""
     with replacing(path, force, like) as stream:
         stream.write(content)
 

@@ -19,6 +19,8 @@ _shown = threading.Lock()
 
 
 class Show(Protocol):
+    """Is told the share that is done."""
+
     def __call__(self, share: float, status: str = "", /) -> None: ...
 
 

@@ -8,6 +8,7 @@ from ggen.errors import GgenError
 
 
 def require_valid(seed: int) -> None:
+    """Refuse a negative seed."""
     if seed < 0:
         raise GgenError(f"The seed must be 0 or more, not {seed}.")
 

@@ -37,6 +37,8 @@ _LATEX = str.maketrans(
 
 @dataclass(frozen=True)
 class Row:
+    """Its texts, and how it is set off from the others."""
+
     texts: Sequence[str]
     opens_group: bool = False
     is_floor: bool = False
@@ -46,6 +48,8 @@ class Row:
 
 @dataclass(frozen=True)
 class TextTable:
+    """A table whose figures are texts already."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Row]
@@ -112,6 +116,7 @@ def html_output(*parts: str) -> str:
 
 
 def html_text(text: str) -> str:
+    """Users' text, which stays text in a page."""
     return escape(printable(text))
 
 

@@ -51,6 +51,7 @@ def quoted(value: object) -> str:
 
 
 def listed(values: Sequence[object], most: int = 10) -> str:
+    """Users' values in a message: the first few, each in quotes."""
     more = f" and {len(values) - most:,} more" if len(values) > most else ""
     return ", ".join(map(quoted, values[:most])) + more
 

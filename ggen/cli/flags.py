@@ -18,6 +18,8 @@ Flag: TypeAlias = Callable[[Command], Command]
 
 
 def together(*flags: Flag) -> Flag:
+    """Several flags as one decorator, in this order."""
+
     def apply(command: Command) -> Command:
         for flag in reversed(flags):
             command = flag(command)

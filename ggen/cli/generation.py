@@ -30,6 +30,7 @@ training_flags = flags.together(
 
 
 def sampling_flags(default_count: int) -> flags.Flag:
+    """--count and the flags of `Sampling`."""
     return flags.together(
         click.option(
             "--count",

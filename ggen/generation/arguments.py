@@ -1,8 +1,10 @@
 """What a user can ask of fitting and of sampling. Flags, TOML keys and keywords derive from it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, TypeAlias
+
+from ggen.errors import unknown
 
 Required: TypeAlias = str | Callable[[Any], object]
 """Names of checks, or a function that says whether a networkx graph is acceptable."""
@@ -64,3 +66,10 @@ class Sampling:
     )
     extend: Any = flag(None, "Partial graphs to complete, or a scaffold as SMILES.", metavar="DATA")
     device: str = "cpu"
+
+
+def require_known(keywords: Iterable[str], *structs: type) -> None:
+    """Python's own message for a misspelt keyword would name a class that the user never called."""
+    known = {each.name for struct in structs for each in fields(struct)}
+    for keyword in sorted(set(keywords) - known):
+        raise TypeError(unknown("keyword", keyword, known))

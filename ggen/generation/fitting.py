@@ -14,7 +14,7 @@ from ggen._support.text import counted
 from ggen.arrays import NamedArrays
 from ggen.data import protect_inputs
 from ggen.errors import GgenError
-from ggen.generation.arguments import Recipe
+from ggen.generation.arguments import Recipe, require_known
 from ggen.generation.setup import Setup
 from ggen.generation.stages import generator_of, settle
 from ggen.generation.trained import Trained
@@ -70,6 +70,7 @@ def fit(
         >>> ggen.fit([nx.cycle_graph(size) for size in range(5, 20)], model="er")
         <Trained er on Python objects>
     """
+    require_known(recipe, Recipe)
     setup = Setup(Recipe(data, **recipe), hold_out_test=False)
     with claimed(out, [data], resume, force) as directory:
         return fit_setup(setup, directory, resume, force)
@@ -93,6 +94,7 @@ def claimed(
 def fit_setup(
     setup: Setup, directory: RunDirectory | None = None, resume: bool = False, force: bool = False
 ) -> Trained:
+    """Train as `setup` says, or go on with the run that `directory` holds."""
     record, checkpoint = _earlier(setup, directory, force) if directory and resume else (None, None)
     if directory and record and checkpoint is None:
         note(f"The run in {directory.path} is already finished.")

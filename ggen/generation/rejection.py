@@ -36,6 +36,8 @@ _BATCH_NODES, _BATCH_GRAPHS = 400_000, 8192
 
 @dataclass(frozen=True, eq=False)
 class Condition:
+    """Something that every sample must be, and what can be done where few draws are."""
+
     name: str
     """It completes "The draws are ..."."""
     check: Callable[[Graphs], Bools]
@@ -64,6 +66,8 @@ class Condition:
 
 @dataclass
 class Tally:
+    """What it took to make the samples."""
+
     attempts: int = 0
     """The draws, and those that a generator discarded by itself."""
     drawn: int = 0
@@ -140,6 +144,7 @@ class Rejection:
         self.tally = Tally()
 
     def batches(self) -> Generator[Graphs, None, None]:
+        """The samples, a bounded number at a time. At the end, a note says what they took."""
         count = self._request.count
         with progress_bar("Sampling") as show:
             for first in range(0, count, self._batch):
@@ -153,7 +158,7 @@ class Rejection:
         if self.tally.unchecked:
             warn(
                 f"Too few draws were {' and '.join(self._waived)}, so {self.tally.unchecked:,} of "
-                f"the {count:,} samples are raw in that respect, and may not be."
+                f"the {count:,} samples were kept without that check, and may not be."
             )
         for condition, fault in self._faults.items():
             warn(f"Some samples are not {condition.name}. {condition.caveat}{fault}")
@@ -166,6 +171,7 @@ class Rejection:
                 self._faults[each] = each.fault(samples)
 
     def gathered(self) -> tuple[Graphs, Tally]:
+        """All samples at once."""
         return Graphs.concatenate(list(self.batches())), self.tally
 
     def _summary(self) -> str:

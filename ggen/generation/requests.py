@@ -77,7 +77,7 @@ def interpret(
             raise GgenError(_lacks(generator, "extend"))
         partial = _partial_graphs(sampling.extend, profile, nodes)
     automatic = [*automatic, *learnt]
-    words, functions = _divided(sampling.require)
+    words, functions = names_and_functions(sampling.require)
     required = list(_required(words, automatic, generator, profile, partial))
     beyond = nodes is not None and (nodes[1] > profile.max_nodes or nodes[0] < profile.min_nodes)
     conditions += _with_learnt(required, learnt, generator, profile if beyond else None)
@@ -89,6 +89,7 @@ def interpret(
 
 
 def count_for(profile: Profile, asked: int | None, usual: int) -> int:
+    """The number of samples to make."""
     if asked is not None:
         return asked
     return NETWORK_COUNT if facts.SINGLE in profile.facts else usual
@@ -100,6 +101,7 @@ def read_for(profile: Profile, data: Any, **reading: Any) -> Graphs:
 
 
 def has_class(graphs: Graphs, name: str) -> Bools:
+    """Which graphs are of this class."""
     if graphs.classes is None:
         return np.zeros(len(graphs), np.bool_)
     return np.equal(graphs.classes.codes_in((name,)), 0)
@@ -167,7 +169,7 @@ def _node_range(
     )
 
 
-def _divided(require: object) -> tuple[list[str], list[Callable[[Any], object]]]:
+def names_and_functions(require: object) -> tuple[list[str], list[Callable[[Any], object]]]:
     """The names and the functions that are required. With functions alone, `auto` holds."""
     is_many = isinstance(require, Iterable) and not isinstance(require, str)
     given = list(cast("Iterable[Any]", require)) if is_many else [require] * (require is not None)

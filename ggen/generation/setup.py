@@ -122,6 +122,7 @@ class Setup:
         return other
 
     def job(self, options: TrainingOptions, **fields: Any) -> TrainingJob:
+        """What the generator gets to train on."""
         train, validation = self._learnt_parts()
         return TrainingJob(Examples(self.learnt), train, validation, options, self.seed, **fields)
 
@@ -161,6 +162,7 @@ class Setup:
         )
 
     def announce(self) -> None:
+        """Tell the user what was chosen."""
         train, validation, test = np.bincount(self._parts, minlength=3)
         kind = "directed" if self.seen.directed else "undirected"
         uses = {"training": train, "validation": validation, "testing": test}
@@ -256,6 +258,7 @@ def profile_of(graphs: Graphs) -> Profile:
 
 
 def digest_of(graphs: Graphs) -> str:
+    """A hash of the structure and the labels."""
     digest = sha256(bytes([graphs.directed]))
 
     def add(array: Ints) -> None:

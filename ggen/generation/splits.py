@@ -16,6 +16,8 @@ _FEWEST_FOR_VALIDATION = 10
 
 
 class SplitOptions(Options, frozen=True):
+    """`split.KEY`."""
+
     test: Annotated[float, Meta(gt=0, lt=1, description="Share that `run` holds out.")] = 0.2
     val: Annotated[float, Meta(ge=0, lt=1, description="Share of the rest, for validation.")] = 0.1
     twins_together: Annotated[

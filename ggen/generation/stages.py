@@ -49,6 +49,7 @@ def settle(setup: Setup, plan: Plan) -> tuple[dict[str, Stage], Profile]:
 
 
 def generator_of(stages: Mapping[str, Stage], profile: Profile) -> GraphGenerator:
+    """Built from the stages as a run stores them."""
     spec, options = _found(GeneratorSpec, stages["model"])
     if not spec.sequential:
         return spec.generator(options, profile)
@@ -63,6 +64,8 @@ def _found(kind: type[SpecT], stage: Stage) -> tuple[SpecT, Any]:
 
 
 class SequenceGenerator:
+    """An orderer, a codec and a model of its sequences, as one generator."""
+
     def __init__(
         self, spec: ModelSpec[Any], options: Any, stages: Mapping[str, Stage], profile: Profile
     ) -> None:

@@ -17,7 +17,7 @@ from ggen.arrays import Bools, Floats, NamedArrays, owners
 from ggen.data import protect_inputs, write_batches
 from ggen.errors import GgenError
 from ggen.facts import Profile
-from ggen.generation.arguments import Sampling
+from ggen.generation.arguments import Sampling, require_known
 from ggen.generation.columns import Filler, as_users_see, with_given_values
 from ggen.generation.rejection import Rejection
 from ggen.generation.requests import count_for, interpret, read_for
@@ -130,6 +130,7 @@ class Trained:
             )
 
     def _sampling(self, count: int | None, controls: dict[str, Any]) -> Sampling:
+        require_known(controls, Sampling)
         return Sampling(count_for(self.record.profile, count, 100), **controls)
 
     def sampler(self, sampling: Sampling, seed: int | None) -> Rejection:
@@ -242,6 +243,7 @@ def _draw(
 
 
 def fresh_seed() -> int:
+    """Short enough to be typed again."""
     return secrets.randbelow(10**9)
 
 

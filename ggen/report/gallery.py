@@ -29,6 +29,8 @@ _FEW_GRAPHS = 20
 
 
 class Exhibit(NamedTuple):
+    """A picture with its caption."""
+
     name: str
     caption: str
     png: bytes = b""
@@ -68,9 +70,11 @@ class Gallery:
         )
 
     def exhibits(self) -> list[Exhibit]:
+        """All pictures, in the order of a page."""
         return [*self.examples(), *self.distributions(), *self.losses()]
 
     def examples(self) -> Iterator[Exhibit]:
+        """Real graphs above samples."""
         # Samples have no node names, so the real graphs' would only set them apart.
         first = list(self.graphs.items())[:_MOST_SETS]
         shown = {title: graphs.without("names") for title, graphs in first}
@@ -88,6 +92,7 @@ class Gallery:
             yield Exhibit("graphs", caption, png)
 
     def distributions(self) -> Iterator[Exhibit]:
+        """Of the metrics' descriptors and of columns. What does not vary has no panel."""
         specs = {spec.name: spec for spec in plugins().all(MetricSpec)}
         panels, constants = [], []
         for name in sorted(self.real, key=lambda name: name not in self.differing):
@@ -119,6 +124,7 @@ class Gallery:
                 yield Exhibit("columns", caption, figure.content("png"))
 
     def losses(self) -> Iterator[Exhibit]:
+        """Of the models that were measured more than once."""
         histories = {
             name: seeds
             for name, records in self.records.items()

@@ -22,6 +22,8 @@ _MOST_BENDS = 20_000
 
 
 class Placement(NamedTuple):
+    """The coordinates of one graph."""
+
     nodes: Floats
     """(nodes, 2), within the unit square."""
     edges: list[Floats]

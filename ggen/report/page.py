@@ -31,6 +31,8 @@ _MMD = (
 
 
 class Section(NamedTuple):
+    """A table, pictures, or both, under one heading."""
+
     table: TextTable | None
     exhibits: Mapping[str, Sequence[Exhibit]] = {}
     """By the title of their gallery."""
@@ -62,6 +64,7 @@ def write_page(
 
 
 def write_run_page(run: Run, path: Path, force: bool) -> None:
+    """The verdict, then samples, scores, distributions, losses and settings."""
     record, evaluations = run.model.record, run.evaluations()
     name, real = record.model.name, "training graphs" if len(run.train) > 1 else "real network"
     gallery = Gallery.of(evaluations, real if run.test is run.train else "test graphs")
@@ -82,6 +85,7 @@ def write_run_page(run: Run, path: Path, force: bool) -> None:
 
 
 def write_evaluation_page(evaluation: Evaluation, title: str, path: Path, force: bool) -> None:
+    """The verdict, then scores and distributions."""
     evaluations = {"generated": evaluation}
     sections = _scores(evaluations, Gallery.of(evaluations, "reference graphs"))
     write_page(path, title, "", sections, force, evaluation.verdict)

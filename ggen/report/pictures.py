@@ -66,6 +66,7 @@ class Picture(Figure):
     """A figure that pyplot does not know, so that a notebook shows it only as a cell's result."""
 
     def content(self, kind: str, dpi: int = _DPI) -> bytes:
+        """As a file of this kind. Equal figures give equal bytes."""
         stream = io.BytesIO()
         with styled():
             self.savefig(stream, format=kind, dpi=dpi, metadata=_NO_DATE[kind])

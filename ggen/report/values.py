@@ -71,10 +71,12 @@ class Legend:
 
 
 def single_numbers(graphs: Graphs) -> list[Field]:
+    """The columns that hold one number for each item, and are no identifiers."""
     return [f for f in descriptive_columns(graphs) if f.kind in ("whole", "real") and not f.width]
 
 
 def reals(graphs: Graphs, field: Field) -> Floats | None:
+    """The values of such a column, with NaN for missing ones, if the graphs have it."""
     column = graphs.columns(field.level, labels=False).get(field.name)
     return column.reals() if isinstance(column, Numbers) and not column.width else None
 

@@ -19,6 +19,8 @@ from ggen.store.record import RunRecord
 
 
 class RunDirectory:
+    """The paths of a run's files, and the steps that change them."""
+
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self.record = self.path / "run.json"
@@ -129,6 +131,7 @@ class RunDirectory:
 
 
 def write_json(path: Path, value: object) -> None:
+    """Indented, with the keys in a fixed order."""
     write_file(path, msgspec.json.format(msgspec.json.encode(value, order="deterministic")) + b"\n")
 
 

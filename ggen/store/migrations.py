@@ -58,6 +58,7 @@ _UPGRADES: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_format_1}
 
 
 def decode_record(text: bytes, path: Path) -> RunRecord:
+    """From any earlier format. `path` is for messages."""
     try:
         record = msgspec.json.decode(text)
         found = record["format_version"]

@@ -26,6 +26,8 @@ _LIBRARIES = ("ggen-toolkit", "torch", "numpy", "numba", "scipy", "networkx", "s
 
 
 class Stage(msgspec.Struct, frozen=True):
+    """A plugin as a run used it."""
+
     name: str
     provider: str
     revision: int
@@ -67,6 +69,8 @@ class Bands(msgspec.Struct, frozen=True):
 
 
 class LearntColumns(msgspec.Struct, frozen=True):
+    """The model of columns, and what it learnt to draw."""
+
     model: Stage
     schema: Schema
     spreads: dict[str, float]
@@ -75,6 +79,7 @@ class LearntColumns(msgspec.Struct, frozen=True):
 
 
 def joined_weights(of_generator: NamedArrays, of_columns: NamedArrays) -> NamedArrays:
+    """As they are stored in one file."""
     return {**of_generator, **{_OF_COLUMNS + name: array for name, array in of_columns.items()}}
 
 
@@ -85,6 +90,8 @@ def parted_weights(weights: NamedArrays) -> tuple[NamedArrays, NamedArrays]:
 
 
 class Data(msgspec.Struct, frozen=True):
+    """What was read, and how."""
+
     source: str
     sha256: str
     graphs: int
@@ -128,6 +135,8 @@ class Split(msgspec.Struct, frozen=True):
 
 
 class OrdererTrial(msgspec.Struct, frozen=True):
+    """A short training, by which an orderer was chosen or passed over."""
+
     orderer: str
     steps: int
     seconds: float
@@ -139,6 +148,8 @@ class OrdererTrial(msgspec.Struct, frozen=True):
 
 
 class Copies(msgspec.Struct, frozen=True):
+    """How often a model repeats its training graphs."""
+
     samples: float
     """The share of raw samples that are isomorphic to a graph that was learnt from."""
     real: float
@@ -146,6 +157,8 @@ class Copies(msgspec.Struct, frozen=True):
 
 
 class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
+    """All that a run stores but its weights."""
+
     format_version: int = FORMAT_VERSION
     identity: str
     """A hash of the data and of all that was asked, by which `--resume` knows its own run."""
@@ -195,6 +208,7 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def versions() -> dict[str, str]:
+    """Of Python and the libraries that results depend on."""
     found = {"python": python_version()}
     for library in _LIBRARIES:
         try:

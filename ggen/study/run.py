@@ -19,11 +19,11 @@ from ggen.data import write
 from ggen.data.domains import domain_of, with_own_columns
 from ggen.errors import GgenError
 from ggen.evaluation import Evaluation, Scorer, Verdict, as_html, as_text, metric_names
-from ggen.generation.arguments import Recipe, Sampling
+from ggen.generation.arguments import Recipe, Sampling, require_known
 from ggen.generation.columns import as_users_see
 from ggen.generation.fitting import claimed, fit, fit_setup
 from ggen.generation.rejection import Tally
-from ggen.generation.requests import count_for, has_class, interpret
+from ggen.generation.requests import count_for, has_class, interpret, names_and_functions
 from ggen.generation.setup import STAGES, Setup
 from ggen.generation.trained import Trained
 from ggen.generation.where import parse_where
@@ -142,6 +142,7 @@ def run(
         >>> result
         <Run: differs; 20 samples of er>
     """
+    require_known(arguments, Recipe, Sampling)
     names = {each.name for each in fields(Sampling)} - {each.name for each in fields(Recipe)}
     controls = {name: arguments.pop(name) for name in names & arguments.keys()}
     stage_options, metric_options = divide_options(options or {})
@@ -270,7 +271,13 @@ def _baseline_samples(
                 baseline.record = msgspec.structs.replace(baseline.record, required=setup.required)
                 samples, tally = baseline.sampler(alike, setup.seed).gathered()
         except GgenError as error:
-            warn(f"The baseline '{spec.name}' is left out. {error}")
+            warn(f"The baseline '{spec.name}' is left out. {error.with_flags}")
+            continue
+        except Exception as error:
+            # The user's function may read labels, which a baseline's graphs lack.
+            if not names_and_functions(sampling.require)[1]:
+                raise
+            warn(f"The baseline '{spec.name}' is left out: --require raised {error!r} on it.")
             continue
         if tally.unchecked:
             note(f"The baseline '{spec.name}' seldom meets the requirements, so it goes without.")
