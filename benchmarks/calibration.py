@@ -4,6 +4,7 @@ python benchmarks/calibration.py
 """
 
 import numpy as np
+from results import record
 
 import ggen
 from ggen.evaluation import Scorer
@@ -19,7 +20,7 @@ def draw(recipe: str, count: int, seed: int) -> ggen.Graphs:
     return ggen.read(recipe, options={"graphs": count}, seed=seed)
 
 
-def two_draws_of_one_recipe(recipe: str, protocol: str) -> None:
+def two_draws_of_one_recipe(recipe: str, protocol: str) -> tuple:
     """A 5% test should reject in 5% of the trials, and a 95% interval should hold zero."""
     graphs, rejected, covered, detected = draw(recipe, 2 * GRAPHS * TRIALS, 0), [], [], []
     for trial, both in enumerate(np.arange(len(graphs)).reshape(TRIALS, 2, GRAPHS)):
@@ -33,10 +34,7 @@ def two_draws_of_one_recipe(recipe: str, protocol: str) -> None:
         rejected.append([result[name].p_value <= 0.05 for name in STATISTICS])
         covered.append([result[name].interval[0] <= 0 for name in STATISTICS])
         detected.append(result["detection"].interval[0] > 0)
-    print(f"{recipe}, {protocol}: {' / '.join(STATISTICS)}")
-    for what, outcomes in (("test rejects", rejected), ("interval holds zero", covered)):
-        print(f"  {what}:", " / ".join(f"{share:.1%}" for share in np.mean(outcomes, axis=0)))
-    print(f"  detection names a descriptor: {np.mean(detected):.1%}")
+    return np.mean(rejected, axis=0), np.mean(covered, axis=0), np.mean(detected)
 
 
 def rewired(graphs: ggen.Graphs, share: float) -> ggen.Graphs:
@@ -49,7 +47,7 @@ def rewired(graphs: ggen.Graphs, share: float) -> ggen.Graphs:
     return ggen.Graphs.from_edges(graphs.sizes, *ends)
 
 
-def coverage(recipe: str, share: float) -> None:
+def coverage(recipe: str, share: float) -> np.ndarray:
     """How often the interval holds the true value, taken from all the graphs at once."""
     real, other = draw(recipe, GRAPHS * TRIALS, 1), rewired(draw(recipe, GRAPHS * TRIALS, 2), share)
     truth, covered = ggen.evaluate(real, other, metrics=STATISTICS), []
@@ -59,23 +57,38 @@ def coverage(recipe: str, share: float) -> None:
         covered.append(
             [s.interval[0] <= truth[n].value <= s.interval[1] for n, s in scores.items()]
         )
-    shares = " / ".join(f"{each:.1%}" for each in np.mean(covered, axis=0))
-    print(f"{recipe}, {share:.0%} rewired: interval holds the true value: {shares}")
+    return np.mean(covered, axis=0)
 
 
 def rewiring(recipe: str) -> None:
     names, shares = (*STATISTICS, "detection"), (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1)
     scorer, fresh = Scorer(draw(recipe, 256, 1), metrics=names), draw(recipe, 256, 2)
-    results = [scorer.score(rewired(fresh, share)) for share in shares]
-    print(f"{recipe:<16}", *(f"{share:7.0%}" for share in shares))
-    for name in names:
-        print(f"  {name:<14}", *(f"{result[name].value:z7.3f}" for result in results))
+    for share in shares:
+        result = scorer.score(rewired(fresh, share))
+        key = {"table": "rewiring", "set": recipe, "rewired": share}
+        record("calibration", key, {name: result[name].value for name in names})
+
+
+def rates() -> None:
+    def note(outcome: str, nominal: float, shares: list) -> None:
+        figures = {"nominal": nominal, "least": np.min(shares), "most": np.max(shares)}
+        record("calibration", {"table": "rates", "outcome": outcome}, figures)
+
+    recipes, alike = ("community-small", "planar"), "two draws of one recipe"
+    detected = []
+    for protocol in ("standard", "gran"):
+        trials = [two_draws_of_one_recipe(recipe, protocol) for recipe in recipes]
+        rejected, covered, named = zip(*trials, strict=True)
+        detected += named
+        note(f"The permutation test rejects {alike}, `{protocol}`", 0.05, rejected)
+        if protocol == "standard":
+            note(f"The `standard` interval holds zero for {alike}", 0.95, covered)
+    note(f"Detection names a descriptor for {alike}", 0.025, detected)
+    outcome = "The `standard` interval holds the true value, with 20% of edges rewired"
+    note(outcome, 0.95, [coverage(recipe, 0.2) for recipe in recipes])
 
 
 if __name__ == "__main__":
-    for recipe in ("community-small", "planar"):
-        for protocol in ("standard", "gran"):
-            two_draws_of_one_recipe(recipe, protocol)
-        coverage(recipe, 0.2)
+    rates()
     for recipe in ("planar", "sbm", "community-small", "grid", "tree", "lobster"):
         rewiring(recipe)

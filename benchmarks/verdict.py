@@ -38,6 +38,7 @@ class Case(NamedTuple):
 SETS = {
     "planar": Case("undirected", "planar", protocol="gran"),
     "ego-small": Case("undirected, many repeats", "benchmarks/ego-small", (40, 100, 60)),
+    "community-small": Case("undirected, without training graphs", "community-small", (40, 0, 40)),
     "two-mode": Case("bipartite", None, faults=("odd cycles",)),
     "mutag": Case("labelled, with classes", "tu/MUTAG", (20, 100, 60)),
     "python-functions": Case(
@@ -56,7 +57,7 @@ SETS = {
         (3, 10, 12),
         ("broken rule",),
     ),
-    "qm9": Case("molecules", "molecules/qm9/test.smi.gz", (60, 60, 60), share_of_trials=0.25),
+    "qm9": Case("molecules", "molecules/qm9/test.smi.gz", (60, 60, 60), share_of_trials=0.2),
 }
 
 
@@ -121,9 +122,9 @@ def measure(name, trials):
     for trial in range(round(trials * case.share_of_trials)):
         dealt = np.split(rng.permutation(len(graphs)), np.cumsum(case.counts))
         reference, train, fresh = (graphs.take(part) for part in dealt[:3])
-        scorer = Scorer(reference, train=train, protocol=case.protocol, seed=trial)
+        scorer = Scorer(reference, train=train or None, protocol=case.protocol, seed=trial)
         count("fresh", scorer.score(fresh).verdict, "close")
-        if trial % TRIALS_FOR_EACH_FAULT == 0:
+        if trial % TRIALS_FOR_EACH_FAULT == 0 and train:
             copies = train.take(rng.integers(len(train), size=len(fresh)))
             count("copies", scorer.score(copies).verdict, "copies")
             for fault in case.faults:

@@ -8,7 +8,7 @@ from math import comb
 import numpy as np
 
 from ggen._support.seeds import stream
-from ggen._support.text import counted, figure
+from ggen._support.text import counted, figure, quoted
 from ggen.arrays import Bools, Ints
 from ggen.evaluation.descriptions import Description, pooled
 from ggen.evaluation.evidence import (
@@ -22,14 +22,16 @@ from ggen.evaluation.evidence import (
 from ggen.evaluation.results import Level, Score, Verdict
 from ggen.evaluation.shares import COPYING, Shares
 from ggen.evaluation.trial import Trial
+from ggen.graphs import Labels
 from ggen.specs import MetricSpec, ScoreSpec
 
 _FEWEST_GRAPHS = 10
 """On each side, for `close`."""
+_FEWEST_FOR_SCORES, _FEWEST_FOR_INTERVALS = 20, 40
 _FEWEST_NODES = 100
 """Of one network, for `close`."""
 _OTHER_SIZE, _ONCE_IN = 1.25, 400
-_MOST_COLUMNS = 32
+_MOST_COLUMNS, _MOST_CLASSES = 32, 8
 _SIZE = "nodes"
 
 
@@ -126,14 +128,17 @@ class _Comparison:
 
     def _of_scores(self, explained: set[str]) -> Iterator[Finding]:
         """Scores know only the reference, and their own tests need more graphs than ranks do."""
-        if min(len(self.trial.reference), len(self.rows["generated"])) < 2 * _FEWEST_GRAPHS:
-            return
+        fewest = min(len(self.trial.reference), len(self.rows["generated"]))
         # There, a descriptor's MMD² also counts the invalid samples.
         explained |= set(self.descriptions) if self.trial.domain else set()
         for name, score in self.scores.items():
-            if score.finding:
+            if score.finding and fewest >= _FEWEST_FOR_SCORES:
                 yield score.finding._replace(subject=name)
-            elif name not in explained and _is_clearly_above_zero(score):
+            elif (
+                name not in explained
+                and fewest >= _FEWEST_FOR_INTERVALS
+                and _is_clearly_above_zero(score)
+            ):
                 yield self._nearest_quantity(name, score)
 
     def doubts(self) -> Iterator[str]:
@@ -250,13 +255,29 @@ class _Comparison:
 
     def _nearest_quantity(self, name: str, score: Score) -> Finding:
         """For an MMD² that sees more than any one quantity does."""
-        if own := [each for metric, each, _ in self._tested if metric == name and each.z > 2]:
-            return max(own, key=lambda contrast: contrast.z).finding(name)
+        own = [contrast for metric, contrast, _ in self._tested if metric == name]
+        if not own and self.trial.selection[name].is_about_classes:
+            own = list(self._within_classes())
+        if (nearest := max(own, key=lambda contrast: contrast.z, default=None)) and nearest.z > 2:
+            return nearest.finding(name)
         summary = self.trial.selection[name].spec.summary
         value = figure(score.value, score.measure)
         return Finding(f"{name} is {value}, where real graphs get about 0. {summary}", 0, name)
 
+    def _within_classes(self) -> Iterator[Contrast]:
+        parts = [self.sets[role].take(rows).classes for role, rows in self.rows.items()]
+        classes = Labels.concatenate(parts, list(map(len, self.rows.values())))
+        assert classes is not None
+        levels = [each.quantity for _, each, _ in self._tested if not each.of_spread]
+        for code in np.argsort(-np.bincount(classes.codes))[:_MOST_CLASSES]:
+            for whole in (each for each in levels if each.is_main):
+                name = f"{whole.name}, in the class {quoted(classes.vocabulary[code])}"
+                values = np.where(classes.codes == code, whole.values, np.nan)
+                yield from contrasts(Quantity(name, values, whole.is_share), self.is_real)
+
 
 def _is_clearly_above_zero(score: Score) -> bool:
-    """Near zero the interval is so wide that chance clears it far less often than 1 in 40."""
-    return score.measure == "mmd2" and (score.interval or (0,))[0] > max(0.2 * score.value, 1e-9)
+    """Near zero the interval is so wide that chance clears it far less often than 1 in 40. What
+    the training graphs score too is the chance of the reference."""
+    bound = max(0.2 * score.value, score.floor or 0, 1e-9)
+    return score.measure == "mmd2" and score.interval is not None and score.interval[0] > bound

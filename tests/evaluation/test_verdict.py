@@ -13,6 +13,7 @@ import ggen
 from ggen.cli import main
 from ggen.evaluation import Finding, Quantity, Scorer
 from ggen.evaluation.evidence import beyond_chance, chance_of_excess, contrasts
+from ggen.graphs import Labels
 
 
 def pipelines(count, seed, widths=(3, 30), stages=("map", "sort")):
@@ -113,6 +114,16 @@ def test_values_are_named_in_their_own_units(workflows):
         if each.startswith("mean runtime of nodes")
     ]
     assert float(ours) / float(theirs) == pytest.approx(100, rel=0.3)
+
+
+def test_swapped_classes_are_named_by_a_quantity_within_a_class(random_graphs):
+    def classed(seed, names):
+        halves = [random_graphs(25, seed + half, density=0.2 + half / 2) for half in (0, 1)]
+        return replace(ggen.read(halves[0] + halves[1]), classes=Labels.of(np.repeat(names, 25)))
+
+    result = ggen.evaluate(classed(0, ["thin", "dense"]), classed(2, ["dense", "thin"]))
+    assert ", in the class '" in result.verdict.reasons[0]
+    assert result["class-structure"].differs and not result["classes"].differs
 
 
 def test_a_collapse_onto_a_few_new_graphs(random_graphs):
