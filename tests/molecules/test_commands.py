@@ -97,4 +97,4 @@ def test_raw_samples_are_drawn_as_they_are(cli):
     Path("raw.smi").write_text("CCO\nC(C)(C)(C)(C)C\nC1CC\n")
     cli("draw", "raw.smi", "--out", "raw.svg")
     picture = Path("raw.svg").read_text()
-    assert "3 of 3 graphs" in picture and "C2H6O" in picture and "not valid" in picture
+    assert "(3 graphs)" in picture and "C2H6O" in picture and "not valid" in picture
