@@ -25,8 +25,9 @@ from ggen.graphs.algorithms import cliques, cycles_and_walks
 PUBLIC = ("cora-ml", "facebook", "pgp", "polblogs", "power-grid", "ppi", "road-minnesota")
 MADE = {
     "karate": nx.karate_club_graph,
-    "grid": lambda: nx.grid_2d_graph(50, 50),
-    "geometric": lambda: nx.random_geometric_graph(2000, 0.04, seed=0),
+    "grid": lambda: nx.grid_2d_graph(40, 40),
+    "geometric": lambda: nx.random_geometric_graph(1000, 0.057, seed=0),
+    "attachment": lambda: nx.barabasi_albert_graph(1000, 4, seed=0),
 }
 SAMPLES, SOURCES = 5, 200
 

@@ -198,7 +198,9 @@ def test_rewiring_keeps_count_of_its_errors(directed, monkeypatch):
         errors = counted(blueprint, layout, stubs, nodes, length)
         bounds, work = stubs.indptr[::20].copy(), np.full(80, 5000)
         near = np.zeros(80, np.int8)
-        checked.append(rewiring.sweep(stubs, nodes, errors, bounds, work, near, random_state(rng)))
+        before = stubs.neighbour.copy()
+        rewiring.sweep(stubs, nodes, errors, bounds, work, near, random_state(rng))
+        checked.append((stubs.neighbour != before).sum())
         for kept, fresh in zip(
             errors, counted(blueprint, layout, stubs, nodes, length), strict=True
         ):
@@ -207,7 +209,7 @@ def test_rewiring_keeps_count_of_its_errors(directed, monkeypatch):
 
     monkeypatch.setattr(district, "_errors", errors_after_a_sweep)
     district.wire(replace(blueprint, tension=0.3), lay_out(blueprint, 80, rng), 2, rng)
-    assert checked[0] > 20
+    assert checked[0] > 4 * 20  # A swap moves four stubs.
 
 
 def test_commands_need_no_option_for_one_network(cli):

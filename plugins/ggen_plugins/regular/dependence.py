@@ -4,6 +4,7 @@ Laws say what a graph must keep. These are tendencies: to miss one makes a sampl
 to see one that is not there makes it a copy of an example.
 """
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -66,4 +67,6 @@ def _correlated(rows: Floats, others: Floats, errors: float) -> Bools:
         scaled: Floats = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-6)
         return scaled
 
-    return np.abs(standard(rows) @ standard(others).T) > errors / np.sqrt(rows.shape[1] - 1)
+    return np.greater(
+        np.abs(standard(rows) @ standard(others).T), errors / math.sqrt(len(rows.T) - 1)
+    )
