@@ -80,6 +80,10 @@ class Examples:
         size = job.options.batch_size
         return self.batch(rng.choice(pool, size, replace=len(pool) < size), rng)
 
+    def graphs_a_step(self, job: TrainingJob) -> float:
+        """How many graphs' worth a step learns from."""
+        return job.options.batch_size
+
     def for_validation(self, job: TrainingJob, rng: Generator) -> list[tuple[float, Any]]:
         """Batches, each with its share of the validation loss. They serve every measurement."""
         graphs, room = rng.permutation(job.validation), _VALIDATION_BATCHES * job.options.batch_size

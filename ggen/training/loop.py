@@ -47,7 +47,9 @@ class _Trainer:
         self._pool = (
             np.append(job.train, job.validation) if job.progress.on_all_graphs else job.train
         )
-        self.optimiser = Optimiser(network, job.options.weight_decay)
+        self.optimiser = Optimiser(
+            network, job.options.weight_decay, len(job.train), job.examples.graphs_a_step(job)
+        )
         if job.checkpoint is not None:
             self.optimiser.restore(job.checkpoint)
 
@@ -58,24 +60,26 @@ class _Trainer:
 
     def _step(self, rng: np.random.Generator) -> None:
         options, progress = self.job.options, self.progress
-        if self.schedule.wants_all_graphs(progress) and not (
-            progress.on_all_graphs or self.job.trial
-        ):
-            self._take_in_validation_graphs()
+        wants_all = self.schedule.wants_all_graphs(progress)
+        if wants_all and not (progress.on_all_graphs or self.job.trial):
+            progress.on_all_graphs = True
+            self._pool = np.append(self.job.train, self.job.validation)
+            # Nothing guards against overfitting from here on.
+            self._go_back()
+        elif self.schedule.goes_back(progress):
+            self._go_back()
         self._reseed(self._seed + progress.step)
-        loss = self._loss(self.job.examples.for_step(self.job, self._pool, rng), rng)
+        batch = self.job.examples.for_step(self.job, self._pool, rng)
         rate = options.learning_rate * self.schedule.rate(progress)
-        self.optimiser.step(loss, rate, progress.step)
-        progress.loss_sum += self._finite(loss.item())
+        prior = self.schedule.prior(progress)
+        loss = self.optimiser.step(lambda: self._loss(batch, rng), rate, progress.step, prior)
+        progress.loss_sum += self._finite(loss)
 
     def _loss(self, batch: Any, rng: np.random.Generator) -> Tensor:
         losses: Tensor = self.network(batch, rng)
         return losses.mean()
 
-    def _take_in_validation_graphs(self) -> None:
-        """Nothing guards against overfitting from here on, so start from the best weights."""
-        self.progress.on_all_graphs = True
-        self._pool = np.append(self.job.train, self.job.validation)
+    def _go_back(self) -> None:
         if self.progress.best_step:
             self.optimiser.copy("best", "weights")
             self.optimiser.copy("best", "average")

@@ -1,9 +1,10 @@
 """AdamW with gradient clipping and a moving average, on all parameters as one flat vector.
 
-A network may name matrices in its attribute `whitened`, which then take a `Whitening` step.
+A network may name matrices in its attribute `whitened`, which then take a `Whitening` step. In
+`spreads` it may give parameters their usual size, for the `Prior`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
@@ -12,6 +13,7 @@ from torch.optim.adamw import adamw
 
 from ggen.arrays import NamedArrays
 from ggen.errors import GgenError
+from ggen.training.prior import Prior
 
 _CLIP_FACTOR = 3.0
 _AVERAGED_SHARE = 20
@@ -58,12 +60,15 @@ def _inverse_root(covariance: Tensor) -> Tensor:
 class Optimiser:
     """On small networks, an update for each tensor would cost more than the forward pass."""
 
-    def __init__(self, network: nn.Module, weight_decay: float) -> None:
+    def __init__(
+        self, network: nn.Module, weight_decay: float, graphs: int = 1, graphs_a_step: float = 1
+    ) -> None:
         self._network = network
         whitened = getattr(network, "whitened", ())
         trainable = {name: each for name, each in network.named_parameters() if each.requires_grad}
-        plain = [each for name, each in trainable.items() if name not in whitened]
-        self._parameters = plain + [trainable[name] for name in whitened]
+        plain = [name for name in trainable if name not in whitened]
+        names = [*plain, *whitened]
+        self._parameters = [trainable[name] for name in names]
         self._weight_decay = weight_decay
         weights = nn.utils.parameters_to_vector(self._parameters).detach()
         sizes = [parameter.numel() for parameter in self._parameters]
@@ -87,11 +92,26 @@ class Optimiser:
             "usual_norm": weights.new_zeros(()),
         }
         self._best_buffers = {name: each.clone() for name, each in network.named_buffers()}
+        self._prior = None
+        if spreads := getattr(network, "spreads", None):
+            usual = torch.tensor([spreads.get(name, torch.inf) for name in names])
+            usual = usual.repeat_interleave(torch.tensor(sizes)).to(weights)
+            self._prior = Prior(usual, graphs, graphs_a_step)
+            self.state["fisher"] = self._prior.fisher
 
-    def step(self, loss: Tensor, rate: float, steps_done: int) -> None:
+    def step(
+        self, find_loss: Callable[[], Tensor], rate: float, steps_done: int, prior: float = 0
+    ) -> float:
+        """Returns the loss. `prior` is the strength of the `Prior`."""
         state = self.state
-        grads = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        grad = torch.cat([each.flatten() for each in grads])
+        if prior and self._prior:
+            with self._for_a_while() as weights:
+                self._prior.blur(weights, prior)
+                self._publish()
+                loss, grad = self._loss_and_gradient(find_loss)
+            self._prior.pull(grad, weights, prior)
+        else:
+            loss, grad = self._loss_and_gradient(find_loss)
         # Losses differ by orders of magnitude between data sets, so the limit is relative.
         norm = torch.linalg.vector_norm(grad) + 1e-12
         clipped = torch.minimum(norm, _CLIP_FACTOR * state["usual_norm"]) if steps_done else norm
@@ -115,6 +135,12 @@ class Optimiser:
         )
         state["average"].lerp_(state["weights"], _AVERAGED_SHARE / (_AVERAGED_SHARE + steps_done))
         self._publish()
+        return loss
+
+    def _loss_and_gradient(self, find_loss: Callable[[], Tensor]) -> tuple[float, Tensor]:
+        loss = find_loss()
+        grads = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        return loss.item(), torch.cat([each.flatten() for each in grads])
 
     def copy(self, source: str, target: str) -> None:
         """Buffers, such as a batch norm's statistics, have no average but go with the best."""
@@ -129,10 +155,16 @@ class Optimiser:
     @contextmanager
     def averaged(self) -> Iterator[None]:
         """Give the network the average weights for a while."""
-        current = self.state["weights"].clone()
-        self.copy("average", "weights")
-        try:
+        with self._for_a_while():
+            self.copy("average", "weights")
             yield
+
+    @contextmanager
+    def _for_a_while(self) -> Iterator[Tensor]:
+        """The weights, with any change to them undone afterwards."""
+        current = self.state["weights"].clone()
+        try:
+            yield self.state["weights"]
         finally:
             self.state["weights"].copy_(current)
             self._publish()

@@ -69,6 +69,10 @@ class Schedule:
         """The factor on the learning rate."""
         return max(0.0, min((progress.step + 1) / _WARM_UP_STEPS, 1 - self.cooled(progress)))
 
+    def prior(self, progress: Progress) -> float:
+        """The strength of the prior on the weights, where 1 is mild."""
+        return 0.0
+
     def validates(self, progress: Progress) -> bool:
         """By steps alone, so that the speed of the machine does not change the result."""
         last = progress.history[-1].step if progress.history else 0
@@ -76,6 +80,10 @@ class Schedule:
 
     def observe(self, progress: Progress, loss: float) -> None:
         """Is told each validation loss, or the training loss where there is none."""
+
+    def goes_back(self, progress: Progress) -> bool:
+        """Whether the step that is due starts from the best weights."""
+        return False
 
     def wants_all_graphs(self, progress: Progress) -> bool:
         """Whether to go on from the best weights, with the validation graphs too."""

@@ -114,6 +114,10 @@ class Rounds(Examples):
             self._batches = self._draw(chosen, self._decisions, rng)
         return self._batches[place]
 
+    def graphs_a_step(self, job: TrainingJob) -> float:
+        decisions = (2 * self.graphs.node_count + self.graphs.edge_count) / len(self)
+        return min(self._batch_size / self._steps, self._decisions / decisions)
+
     def for_validation(self, job: TrainingJob, rng: Generator) -> list[tuple[float, Batch]]:
         """Each graph under as many orders as fit."""
         rounds = -(-_VALIDATION_BATCHES // self._steps)

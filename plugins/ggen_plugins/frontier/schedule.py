@@ -1,4 +1,6 @@
-"""When frontier's training ends: on convergence, with a cooldown on all graphs."""
+"""When frontier's training takes up a prior, and when it ends, with a cooldown on all graphs."""
+
+import math
 
 from ggen.training import Progress, Schedule
 from ggen_plugins.frontier.options import FrontierTraining
@@ -6,13 +8,18 @@ from ggen_plugins.frontier.options import FrontierTraining
 _LEAST_COOLDOWN_STEPS = 50
 _LEAST_GAIN, _LEAST_GAIN_FOR_AN_ITEM = 0.002, 2e-4
 """As a share of the loss and, for data that leaves little to chance, in nats a node or edge."""
+_MEMORISING_STEPS, _PRIOR_WARM_UP_STEPS, _STRONGEST_PRIOR = 100, 50, 2
 
 
 class Convergence(Schedule):
     """With no budget from the user, a loss that has stopped falling starts the cooldown.
 
-    It remembers when the loss last fell by enough (`gain_step`, `gain_loss`), and the steps of a
-    cooldown that convergence started (`cooldown_first`, `cooldown_last`).
+    A validation loss that rises sends training back to the best weights, under a stronger prior.
+    There is none at first, as it would only slow down a network that does not memorise.
+
+    Its state: the step and loss of the last gain (`gain_`); the prior's strength, first step and
+    strength at the best weights (`prior`, `prior_step`, `best_prior`); and the steps of a cooldown
+    that convergence started (`cooldown_`).
     """
 
     def __init__(self, options: FrontierTraining, items: float = 0, is_trial: bool = False) -> None:
@@ -36,19 +43,47 @@ class Convergence(Schedule):
         first, last = state["cooldown_first"], state["cooldown_last"]
         return max(share, (progress.step - first) / (last - first))
 
+    def prior(self, progress: Progress) -> float:
+        """It fades in the cooldown, which sharpens what was learnt under it."""
+        state = progress.schedule
+        warmed_up = (progress.step - state.get("prior_step", 0)) / _PRIOR_WARM_UP_STEPS
+        strength = state.get("best_prior" if progress.on_all_graphs else "prior", 0)
+        return strength * min(warmed_up, self.rate(progress))
+
     def validates(self, progress: Progress) -> bool:
         return self.cooled(progress) >= 1 if self._is_trial else super().validates(progress)
 
     def observe(self, progress: Progress, loss: float) -> None:
         state = progress.schedule
-        enough = max(loss * _LEAST_GAIN, self._least_gain)
-        if "gain_loss" not in state or loss < state["gain_loss"] - enough:
+        prior, enough = state.get("prior", 0), max(loss * _LEAST_GAIN, self._least_gain)
+        if loss == progress.best_loss:
+            state["best_prior"] = prior
+        gain = state.get("gain_loss", math.inf) - loss
+        waited = progress.step - state.get("gain_step", 0)
+        if gain > enough:
             state.update(gain_step=progress.step, gain_loss=loss)
-        elif self._patience and not self._has_budget and "cooldown_first" not in state:
-            waited = progress.step - state["gain_step"]
-            if waited >= max(self._patience, state["gain_step"] // 2):
-                last = progress.step + _cooldown_steps(progress)
-                state.update(cooldown_first=progress.step, cooldown_last=last)
+        elif "cooldown_first" in state:
+            return
+        elif gain < -enough and waited >= _MEMORISING_STEPS and self._may_restrain(progress):
+            del state["gain_loss"]
+            state.update(prior=prior + 1, prior_step=progress.step)
+        elif (
+            self._patience
+            and not self._has_budget
+            and waited >= max(self._patience, state["gain_step"] // 2)
+        ):
+            last = progress.step + _cooldown_steps(progress)
+            state.update(cooldown_first=progress.step, cooldown_last=last)
+
+    def _may_restrain(self, progress: Progress) -> bool:
+        return (
+            progress.history[-1].validation_loss is not None
+            and progress.cooling_since is None
+            and progress.schedule.get("prior", 0) < _STRONGEST_PRIOR
+        )
+
+    def goes_back(self, progress: Progress) -> bool:
+        return progress.schedule.get("prior_step") == progress.step
 
     def wants_all_graphs(self, progress: Progress) -> bool:
         cooling = progress.cooling_since is not None or "cooldown_first" in progress.schedule

@@ -5,7 +5,7 @@ On the CPU, `memory.py` and `scoring.py` do the same arithmetic several times fa
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -33,6 +33,18 @@ from ggen_plugins.frontier.process.transcript import POINTER, Transcript
 
 class Network(nn.Module):
     whitened = "layers", "update", "readout", "views"
+    # Counts tell graphs apart most easily, so they are held closest. The outputs stay free, so
+    # that a rule can become sharp.
+    spreads: ClassVar = {
+        "steps": 0.05,
+        "memory_steps": 0.05,
+        "labels": 0.3,
+        "memory_labels": 1.0,
+        "layers": 0.3,
+        "update": 0.15,
+        "readout": 0.15,
+        "views": 0.15,
+    }
 
     def __init__(self, options: FrontierOptions, vocabulary: Vocabulary) -> None:
         super().__init__()
