@@ -3,10 +3,15 @@
 import networkx as nx
 import numpy as np
 import pytest
+import torch
 
 import ggen
 from ggen.facts import Profile
+from ggen.training import Progress
+from ggen.training.optimiser import Optimiser
+from ggen.training.schedule import Measurement
 from ggen_plugins.frontier.options import FrontierOptions, FrontierTraining, scaled
+from ggen_plugins.frontier.schedule import Convergence
 
 
 def two_camps(seed):
@@ -91,3 +96,59 @@ def test_trees_whose_children_have_slots_are_ordered_by_them():
 
     record = ggen.fit([tree(seed) for seed in range(100)], model="frontier", steps=600).record
     assert record.orderer.name == "topo-preorder" and len(record.trials) == 3
+
+
+def test_a_rising_validation_loss_brings_in_the_prior_and_a_short_cooldown_ends_it():
+    schedule, progress = (
+        Convergence(FrontierTraining(default_steps=None, default_minutes=5)),
+        Progress(),
+    )
+
+    def measure(*losses):
+        for loss in losses:
+            progress.step += 50
+            progress.history.append(Measurement(progress.step, 0, 0, loss))
+            if progress.best_loss is None or loss < progress.best_loss:
+                progress.best_step, progress.best_loss = progress.step, loss
+            schedule.observe(progress, loss)
+        return schedule.prior(progress), schedule.goes_back(progress)
+
+    assert measure(12, 10, 10.5) == (0, False)
+    assert measure(11) == (0, True)
+    assert measure(10.2, 9) == (1, False)
+    assert measure(9.5, 9.6) == (0, True)
+    assert measure(9.4) == (2, False)
+    measure(*[9.4] * 6)
+    assert schedule.wants_all_graphs(progress)
+    progress.on_all_graphs, progress.step = True, progress.step + 1
+    assert schedule.prior(progress) == 0
+
+
+def test_the_prior_keeps_a_network_from_learning_noise():
+    def fitted(strength):
+        torch.manual_seed(0)
+        inputs, network = torch.randn(40, 60), torch.nn.Linear(60, 1, bias=False)
+        targets, network.spreads = 3 * inputs[:, :1] + torch.randn(40, 1), {"weight": 0.05}
+        optimiser = Optimiser(network, 0, graphs=40, graphs_a_step=40)
+        for step in range(300):
+            optimiser.step(
+                lambda: (network(inputs) - targets).square().mean(), 0.03, step, strength
+            )
+        return optimiser.state["average"]
+
+    free, held = fitted(0), fitted(4)
+    assert held[0] > 2 and held[1:].norm() < free[1:].norm() / 2
+
+
+def test_large_graphs_keep_to_a_cluster_that_suits_their_class_and_size():
+    paths = [nx.path_graph(size) for size in range(100, 108)]
+    bands = [nx.power(nx.path_graph(size), 2) for size in range(140, 148)]
+    for number, graph in enumerate(paths + bands):
+        graph.graph["class"] = "ab"[number % 2]
+    trained = ggen.fit(paths + bands, model="frontier", orderer="cuthill-mckee", steps=80)
+    assert trained.record.model.options["clusters"] > 1
+    for nodes, edges_a_node in (104, 1), (144, 2):
+        samples = trained.sample(8, nodes=nodes, graph_class="b", require="none")
+        assert {graph.graph["class"] for graph in samples} == {"b"}
+        assert samples.edge_count / samples.node_count == pytest.approx(edges_a_node, abs=0.15)
+    assert np.isfinite(trained.nll([paths[0], nx.path_graph(101)])).all()

@@ -140,7 +140,7 @@ def test_torch_samples_the_graphs_that_the_kernels_do():
     model, sequences, network = untrained(graphs)
     weights, tasks = stored(network, sequences), np.zeros(40, TASK)
     tasks["seed"], tasks["prefix"], tasks["graph_class"] = np.arange(40), -1, -1
-    limits = Limits(12, False, 1.0, Script.of(sequences), np.zeros(0, np.int64))
+    limits = Limits(Script.of(sequences), max_nodes=12)
     engine = model.torch_engine(weights, "cpu")
     by_torch = Sampler(model.vocabulary, engine, 32, limits, on_cpu=False).run(tasks)
     by_kernels = model._sampler(weights, limits, "cpu").run(tasks)

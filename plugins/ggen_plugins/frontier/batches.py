@@ -94,11 +94,17 @@ class Rounds(Examples):
     """The job's sequences, as batches of windows."""
 
     def __init__(
-        self, sequences: Examples, vocabulary: Vocabulary, decisions: int, batch_size: int
+        self,
+        sequences: Examples,
+        classes: Ints,
+        vocabulary: Vocabulary,
+        decisions: int,
+        batch_size: int,
     ) -> None:
+        """`classes` has each graph's first decision: its class and cluster."""
         super().__init__(sequences.graphs)
         self._sequences, self._vocabulary, self._decisions = sequences, vocabulary, decisions
-        self._batch_size = batch_size
+        self._classes, self._batch_size = classes, batch_size
         items = batch_size * (self.graphs.node_count + self.graphs.edge_count) / len(self)
         self._steps = int(np.clip(items // _STEP_ITEMS, 1, _MOST_STEPS)) if vocabulary.window else 1
         self._told_share = _TOLD_SHARE if np.ptp(self.graphs.sizes) else _TOLD_SHARE_OF_ONE_SIZE
@@ -128,7 +134,7 @@ class Rounds(Examples):
         return [(1 / len(batches), batch) for batch in batches]
 
     def _draw(self, chosen: Ints, decisions: int, rng: Generator) -> list[Batch]:
-        sequences = self._sequences.batch(chosen, rng)
+        sequences = {**self._sequences.batch(chosen, rng), "classes": self._classes[chosen]}
         told = rng.random(len(chosen)) < self._told_share
         return draw_round(self._vocabulary, sequences, told, decisions, self._steps, rng)
 

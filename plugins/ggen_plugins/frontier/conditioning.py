@@ -106,7 +106,7 @@ def enforce(
 
     def pass_up_to(graphs: Draws, links: Ints) -> Bools:
         kept = ranges(0, graphs.tasks["links"]) < links.repeat(graphs.tasks["links"])
-        decoded = codec.decode(_with_links(graphs, kept).sequences())
+        decoded = codec.decode(_with_links(graphs, kept).sequences(sampler.vocabulary.clusters))
         passed: Bools = np.all([parts_pass(decoded, check) for check in checks], axis=0)
         return passed
 

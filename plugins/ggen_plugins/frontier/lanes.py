@@ -51,11 +51,11 @@ _UNFILLED_STUB = -8.0
 
 
 class Limits(NamedTuple):
-    max_nodes: int
-    connected: bool
-    temperature: float
     prefixes: Script
-    bans: Ints
+    max_nodes: int = 1
+    connected: bool = False
+    temperature: float = 1.0
+    bans: Ints = np.zeros(0, np.int64)
     """Links that must not be made, as `later << 32 | earlier`, ascending for each task."""
     only_scoring: bool = False
     """The prefixes are whole graphs, and a task's weight is the chance of its own."""

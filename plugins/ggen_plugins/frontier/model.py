@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ggen import Stored
-from ggen.arrays import Floats, Ints, NamedArrays
+from ggen.arrays import Array, Floats, Ints, NamedArrays
 from ggen.facts import Profile
 from ggen.graphs import Graphs
 from ggen.protocols import Codec, Request
-from ggen.support import stream
 from ggen.training import TrainingJob
 from ggen.weights import OnceForTheSame, require_shapes
 from ggen_plugins.frontier.batches import Rounds
+from ggen_plugins.frontier.clusters import clusters_of, find_centres, of_like_size
 from ggen_plugins.frontier.codec import PLANNED, Actions
 from ggen_plugins.frontier.conditioning import draw_likely, enforce, tasks_for
 from ggen_plugins.frontier.lanes import TASK, Limits
@@ -28,15 +28,16 @@ from ggen_plugins.frontier.sampler import Engine, Sampler, cpu_engine
 from ggen_plugins.frontier.schedule import Convergence
 
 _SIZES, _CLASSES, _DRIFTS = "training_sizes", "training_classes", "sizes_drift"
+_CENTRES = "cluster_centres"
 _PROBED_NODES, _FEWEST_PROBED = 16_000, 8
 
 
 class Frontier:
     def __init__(self, options: FrontierOptions, profile: Profile, codec: Codec) -> None:
         self.options, self.profile, self.codec = options, profile, codec
-        max_degree = codec.dimensions["max_degree"]
+        max_degree, clusters = codec.dimensions["max_degree"], options.clusters or 1
         self.vocabulary = Vocabulary(
-            classes=len(profile.classes) or 1,
+            classes=(len(profile.classes) or 1) * clusters,
             directions=3 if profile.directed and not profile.topological else 1,
             edge_labels=len(profile.edge_labels) or 1,
             node_labels=len(profile.node_labels) or 1,
@@ -46,6 +47,7 @@ class Frontier:
             window=options.window or 0,
             repeats=int(options.repeats and max_degree > EXACT_COUNTS),
             density=codec.dimensions.get("links_per_million_pairs", 0) / 1e6,
+            clusters=clusters,
         )
         self._cpu_engine = OnceForTheSame(
             lambda weights: cpu_engine(*from_stored(self._learnt(weights)))
@@ -56,13 +58,15 @@ class Frontier:
         from ggen.training.loop import train
         from ggen_plugins.frontier.network.definition import Network
 
-        rng = stream(job.seed, "degrees")
+        rng = job.stream("degrees")
         some = job.examples.batch(rng.choice(job.train, job.options.batch_size), rng)
         planned = some["nodes"][:, PLANNED]
         assert isinstance(job.options, FrontierTraining)
         assert self.options.decisions, "the spec settles it"
+        survey = self._survey(job)
+        classes = survey.get(_CLASSES, np.zeros(len(job.graphs), np.int32))
         rounds = Rounds(
-            job.examples, self.vocabulary, self.options.decisions, job.options.batch_size
+            job.examples, classes, self.vocabulary, self.options.decisions, job.options.batch_size
         )
         items = (job.graphs.node_count + job.graphs.edge_count) / len(job.graphs)
         with one_torch_thread():
@@ -71,12 +75,22 @@ class Frontier:
                 lambda: Network(self.options, self.vocabulary).expecting(planned),
                 Convergence(job.options, items, job.trial),
             )
-        weights = {**learnt, _SIZES: job.graphs.sizes}
-        if job.graphs.classes is not None:
-            weights[_CLASSES] = job.graphs.classes.codes_in(self.profile.classes)
+        weights = {**learnt, **survey}
         if self.vocabulary.window and not (job.trial or job.interrupted):
             weights[_DRIFTS] = np.array([self._sizes_drift(weights, job.stream("sizes"))])
         return weights
+
+    def _survey(self, job: TrainingJob) -> NamedArrays:
+        """What sampling needs to know of the training graphs."""
+        graphs, clusters = job.graphs, self.vocabulary.clusters
+        survey = {_SIZES: graphs.sizes}
+        if graphs.classes is not None:
+            survey[_CLASSES] = graphs.classes.codes_in(self.profile.classes)
+        if clusters > 1:
+            centres = survey[_CENTRES] = find_centres(graphs, clusters, job.stream("clusters"))
+            first = survey.get(_CLASSES, 0) * clusters + clusters_of(graphs, centres)
+            survey[_CLASSES] = first.astype(np.int32)
+        return survey
 
     def _sizes_drift(self, weights: NamedArrays, rng: np.random.Generator) -> bool:
         """Whether free samples are clearly too large or too small.
@@ -97,10 +111,8 @@ class Frontier:
         assert self.options.max_nodes, "the spec settles it"
         prefixes = self.codec.encode(request.extend or Graphs.concatenate([]))
         connected = any(requirement.connected for requirement in request.require)
-        temperature, no_bans = float(request.temperature), np.zeros(0, np.int64)
-        limits = Limits(
-            self.options.max_nodes, connected, temperature, Script.of(prefixes), no_bans
-        )
+        temperature = float(request.temperature)
+        limits = Limits(Script.of(prefixes), self.options.max_nodes, connected, temperature)
         sampler = self._sampler(weights, limits, request.device)
         profile, is_free = self.profile, not request.nodes
         checks = [each.check for each in request.require if each.hereditary]
@@ -114,31 +126,48 @@ class Frontier:
         ):
             request = replace(request, nodes=(profile.min_nodes, profile.max_nodes))
         tasks = tasks_for(request, prefixes, profile, self._sizes(weights, request), rng)
+        if self.vocabulary.clusters > 1:
+            self._choose_clusters(weights, tasks, rng)
         drawn, attempts, forced = draw_likely(sampler, tasks, profile.min_nodes // 2, rng)
         repaired = forced & is_free
         if checks:
             drawn, redraws, mended = enforce(drawn, sampler, self.codec, checks)
             attempts, repaired = attempts + redraws, repaired | mended
         request.report(attempts, repaired)
-        return drawn.sequences()
+        return drawn.sequences(self.vocabulary.clusters)
+
+    def _choose_clusters(
+        self, weights: NamedArrays, tasks: Array, rng: np.random.Generator
+    ) -> None:
+        """Each task takes the cluster of a training graph of its class and about its size."""
+        wanted, known = tasks["graph_class"].copy(), weights[_CLASSES]
+        for graph_class in np.unique(wanted):
+            own = wanted == graph_class
+            peers = (known // self.vocabulary.clusters == graph_class) | (graph_class < 0)
+            like = of_like_size(tasks["size"][own], weights[_SIZES][peers], rng)
+            tasks["graph_class"][own] = known[peers][like]
 
     def nll(self, weights: NamedArrays, sequences: NamedArrays) -> Floats:
-        """Where a graph's class is not known, every class is summed over."""
-        classes = sequences["classes"]
+        """Under a graph's own cluster. Where its class is not known, all are summed over."""
+        classes, clusters = sequences["classes"], self.vocabulary.clusters
+        cluster: Ints | int = 0
+        if clusters > 1:
+            graphs = self.codec.decode({**sequences, "classes": classes.clip(min=0)})
+            cluster = clusters_of(graphs, weights[_CENTRES]).astype(np.int32)
         tasks = np.zeros(len(classes), TASK)
         tasks["prefix"] = np.arange(len(tasks))
 
         def losses(known: Ints) -> Floats:
-            script = Script.of({**sequences, "classes": known})
-            limits = Limits(1, False, 1.0, script, np.zeros(0, np.int64), only_scoring=True)
-            log_chances: Floats = (
-                self._sampler(weights, limits, "cpu").run(tasks).tasks["log_weight"]
-            )
+            script = Script.of({**sequences, "classes": known * clusters + cluster})
+            sampler = self._sampler(weights, Limits(script, only_scoring=True), "cpu")
+            log_chances: Floats = sampler.run(tasks).tasks["log_weight"]
             return -log_chances
 
         if classes.min() >= 0:
             return losses(classes)
-        each = np.array([losses(np.full_like(classes, c)) for c in range(self.vocabulary.classes)])
+        each = np.array(
+            [losses(np.full_like(classes, c)) for c in range(len(self.profile.classes))]
+        )
         return np.where(
             classes < 0, -np.logaddexp.reduce(-each), each[classes, np.arange(len(classes))]
         )
@@ -147,7 +176,8 @@ class Frontier:
         """Those of the training graphs, of the class that is asked for if the run knows it."""
         if request.graph_class is None or _CLASSES not in weights:
             return weights[_SIZES]
-        own = weights[_CLASSES] == self.profile.classes.index(request.graph_class)
+        classes = weights[_CLASSES] // self.vocabulary.clusters
+        own = classes == self.profile.classes.index(request.graph_class)
         sizes: Ints = weights[_SIZES][own]
         return sizes
 
@@ -167,7 +197,7 @@ class Frontier:
         learnt = {
             name: array
             for name, array in weights.items()
-            if name not in (_SIZES, _CLASSES, _DRIFTS)
+            if name not in (_SIZES, _CLASSES, _DRIFTS, _CENTRES)
         }
         require_shapes(learnt, weight_shapes(self.options, self.vocabulary))
         return learnt

@@ -42,6 +42,10 @@ class FrontierOptions(Options, frozen=True):
         Annotated[int, Meta(ge=0)] | None,
         Meta(description="Nodes after which the memory starts afresh, or 0. Default: by size."),
     ] = None
+    clusters: Annotated[
+        Annotated[int, Meta(ge=1, le=256)] | None,
+        Meta(description="Groups of like graphs; a sample keeps to one. Default: by the data."),
+    ] = None
     repeats: Annotated[
         bool, Meta(description="Let a large planned degree repeat a count that is at hand.")
     ] = True
@@ -74,6 +78,8 @@ _ITEMS_A_MINUTE, _ITEMS_A_STEP, _EPOCHS = 4e6, 1280, 8
 """Items are nodes and edges. A fixed pace keeps the network independent of the machine."""
 _SMALL_WORK = 2e6
 _WINDOW_ITEMS = 1024
+_DRIFTING_NODES, _GRAPHS_A_CLUSTER, _MOST_CLUSTERS = 100, 4, 16
+"""In smaller graphs, the memory alone keeps a sample true to its beginning."""
 
 
 def scaled(
@@ -94,8 +100,13 @@ def scaled(
     nodes = training.batch_nodes or _ITEMS_A_STEP * growth**0.25 / for_a_node
     # An even number shares better between two cores.
     graphs = 2 * max(1, round(nodes * profile.graphs / profile.nodes / 2))
+    may_drift = profile.nodes >= _DRIFTING_NODES * profile.graphs
+    clusters = min(
+        profile.graphs // _GRAPHS_A_CLUSTER // (len(profile.classes) or 1), _MOST_CLUSTERS
+    )
     return replace(
         options,
+        clusters=max(1, clusters * may_drift),
         hidden=min(16 * round(4 * growth**0.18), 256),
         memory=min(16 * round(4 * growth**0.42), 512),
         decisions=512 if is_huge else round(1024 * growth),

@@ -47,8 +47,9 @@ class Draws:
         chosen[places] = len(chosen) + np.arange(len(places))
         return Draws.concatenate([self, others]).take(chosen)
 
-    def sequences(self) -> NamedArrays:
-        sizes, classes = self.tasks["nodes"].copy(), self.tasks["graph_class"].astype(np.int32)
+    def sequences(self, clusters: int = 1) -> NamedArrays:
+        sizes = self.tasks["nodes"].copy()
+        classes = self.tasks["graph_class"].astype(np.int32) // clusters
         return {"sizes": sizes, "classes": classes, "nodes": self.nodes, "links": self.links}
 
 

@@ -9,6 +9,7 @@ _LEAST_COOLDOWN_STEPS = 50
 _LEAST_GAIN, _LEAST_GAIN_FOR_AN_ITEM = 0.002, 2e-4
 """As a share of the loss and, for data that leaves little to chance, in nats a node or edge."""
 _MEMORISING_STEPS, _PRIOR_WARM_UP_STEPS, _STRONGEST_PRIOR = 100, 50, 2
+_FREE_STEPS = 250
 
 
 class Convergence(Schedule):
@@ -18,8 +19,8 @@ class Convergence(Schedule):
     There is none at first, as it would only slow down a network that does not memorise.
 
     Its state: the step and loss of the last gain (`gain_`); the prior's strength, first step and
-    strength at the best weights (`prior`, `prior_step`, `best_prior`); and the steps of a cooldown
-    that convergence started (`cooldown_`).
+    strength at the best weights (`prior`, `prior_step`, `best_prior`); the length of the cooldown
+    that those weights call for (`cooldown`); and the step at which convergence started it.
     """
 
     def __init__(self, options: FrontierTraining, items: float = 0, is_trial: bool = False) -> None:
@@ -40,15 +41,18 @@ class Convergence(Schedule):
         share, state = super().cooled(progress), progress.schedule
         if "cooldown_first" not in state:
             return share
-        first, last = state["cooldown_first"], state["cooldown_last"]
-        return max(share, (progress.step - first) / (last - first))
+        return max(share, (progress.step - state["cooldown_first"]) / state["cooldown"])
 
     def prior(self, progress: Progress) -> float:
-        """It fades in the cooldown, which sharpens what was learnt under it."""
+        """It fades in the cooldown, whose last steps sharpen what was learnt under it."""
         state = progress.schedule
         warmed_up = (progress.step - state.get("prior_step", 0)) / _PRIOR_WARM_UP_STEPS
         strength = state.get("best_prior" if progress.on_all_graphs else "prior", 0)
-        return strength * min(warmed_up, self.rate(progress))
+        cooled = self.cooled(progress)
+        left = (
+            1 - cooled - _FREE_STEPS / state.get("cooldown", _LEAST_COOLDOWN_STEPS) * (cooled > 0)
+        )
+        return strength * max(0, min(warmed_up, left))
 
     def validates(self, progress: Progress) -> bool:
         return self.cooled(progress) >= 1 if self._is_trial else super().validates(progress)
@@ -56,8 +60,8 @@ class Convergence(Schedule):
     def observe(self, progress: Progress, loss: float) -> None:
         state = progress.schedule
         prior, enough = state.get("prior", 0), max(loss * _LEAST_GAIN, self._least_gain)
-        if loss == progress.best_loss:
-            state["best_prior"] = prior
+        if loss == progress.best_loss and "cooldown_first" not in state:
+            state.update(best_prior=prior, cooldown=_cooldown_steps(progress))
         gain = state.get("gain_loss", math.inf) - loss
         waited = progress.step - state.get("gain_step", 0)
         if gain > enough:
@@ -72,8 +76,7 @@ class Convergence(Schedule):
             and not self._has_budget
             and waited >= max(self._patience, state["gain_step"] // 2)
         ):
-            last = progress.step + _cooldown_steps(progress)
-            state.update(cooldown_first=progress.step, cooldown_last=last)
+            state.update(cooldown_first=progress.step, cooldown=_cooldown_steps(progress))
 
     def _may_restrain(self, progress: Progress) -> bool:
         return (

@@ -123,6 +123,7 @@ class Vocabulary(NamedTuple):
     """How many outcomes each kind of decision has; with 1 it is never asked."""
 
     classes: int
+    """Each class counts once for each cluster."""
     directions: int
     edge_labels: int
     node_labels: int
@@ -136,6 +137,7 @@ class Vocabulary(NamedTuple):
     """Whether a planned degree may repeat a count that is at hand."""
     density: float
     """Of the training graphs if they are dense, and else 0."""
+    clusters: int = 1
 
 
 class Machine(NamedTuple):
