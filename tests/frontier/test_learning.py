@@ -98,7 +98,7 @@ def test_trees_whose_children_have_slots_are_ordered_by_them():
     assert record.orderer.name == "topo-preorder" and len(record.trials) == 3
 
 
-def test_a_rising_validation_loss_brings_in_the_prior_and_a_short_cooldown_ends_it():
+def test_a_rising_validation_loss_brings_in_the_prior_and_the_cooldown_fades_it():
     schedule, progress = (
         Convergence(FrontierTraining(default_steps=None, default_minutes=5)),
         Progress(),
@@ -120,8 +120,9 @@ def test_a_rising_validation_loss_brings_in_the_prior_and_a_short_cooldown_ends_
     assert measure(9.4) == (2, False)
     measure(*[9.4] * 6)
     assert schedule.wants_all_graphs(progress)
-    progress.on_all_graphs, progress.step = True, progress.step + 1
-    assert schedule.prior(progress) == 0
+    progress.on_all_graphs, progress.step = True, progress.step + 50
+    # The best weights had the mild prior. A third of the cooldown is over, and a sixth is free.
+    assert schedule.prior(progress) == pytest.approx(1 / 2)
 
 
 def test_the_prior_keeps_a_network_from_learning_noise():
@@ -145,7 +146,7 @@ def test_large_graphs_keep_to_a_cluster_that_suits_their_class_and_size():
     bands = [nx.power(nx.path_graph(size), 2) for size in range(140, 148)]
     for number, graph in enumerate(paths + bands):
         graph.graph["class"] = "ab"[number % 2]
-    trained = ggen.fit(paths + bands, model="frontier", orderer="cuthill-mckee", steps=80)
+    trained = ggen.fit(paths + bands, model="frontier", orderer="cuthill-mckee", steps=160)
     assert trained.record.model.options["clusters"] > 1
     for nodes, edges_a_node in (104, 1), (144, 2):
         samples = trained.sample(8, nodes=nodes, graph_class="b", require="none")

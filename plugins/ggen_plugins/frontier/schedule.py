@@ -9,7 +9,6 @@ _LEAST_COOLDOWN_STEPS = 50
 _LEAST_GAIN, _LEAST_GAIN_FOR_AN_ITEM = 0.002, 2e-4
 """As a share of the loss and, for data that leaves little to chance, in nats a node or edge."""
 _MEMORISING_STEPS, _PRIOR_WARM_UP_STEPS, _STRONGEST_PRIOR = 100, 50, 2
-_FREE_STEPS = 250
 
 
 class Convergence(Schedule):
@@ -18,9 +17,9 @@ class Convergence(Schedule):
     A validation loss that rises sends training back to the best weights, under a stronger prior.
     There is none at first, as it would only slow down a network that does not memorise.
 
-    Its state: the step and loss of the last gain (`gain_`); the prior's strength, first step and
-    strength at the best weights (`prior`, `prior_step`, `best_prior`); the length of the cooldown
-    that those weights call for (`cooldown`); and the step at which convergence started it.
+    Its state: the step and loss of the last gain (`gain_`); the prior's strength and first step
+    (`prior`, `prior_step`); the step of the best loss without it (`free_step`) and under it
+    (`best_`); and the steps of a cooldown that convergence started (`cooldown_`).
     """
 
     def __init__(self, options: FrontierTraining, items: float = 0, is_trial: bool = False) -> None:
@@ -34,24 +33,30 @@ class Convergence(Schedule):
         """A cooldown that validation does not watch must not grow with a generous budget."""
         share = super().cooldown_share(progress)
         if self._has_budget and self._reuses_validation and progress.step:
-            return min(share, _cooldown_steps(progress) * self.spent(progress) / progress.step)
+            return min(
+                share, _cooldown_steps(progress.best_step) * self.spent(progress) / progress.step
+            )
         return share
 
     def cooled(self, progress: Progress) -> float:
         share, state = super().cooled(progress), progress.schedule
         if "cooldown_first" not in state:
             return share
-        return max(share, (progress.step - state["cooldown_first"]) / state["cooldown"])
+        first, last = state["cooldown_first"], state["cooldown_last"]
+        return max(share, (progress.step - first) / (last - first))
 
     def prior(self, progress: Progress) -> float:
-        """It fades in the cooldown, whose last steps sharpen what was learnt under it."""
+        """It fades in the cooldown, and is gone for half as long as one without a prior would last.
+
+        Those steps sharpen what was learnt, and are too few to memorise in.
+        """
         state = progress.schedule
         warmed_up = (progress.step - state.get("prior_step", 0)) / _PRIOR_WARM_UP_STEPS
         strength = state.get("best_prior" if progress.on_all_graphs else "prior", 0)
-        cooled = self.cooled(progress)
-        left = (
-            1 - cooled - _FREE_STEPS / state.get("cooldown", _LEAST_COOLDOWN_STEPS) * (cooled > 0)
-        )
+        left = 1.0
+        if strength and (cooled := self.cooled(progress)):
+            free, whole = (_cooldown_steps(state.get(at, 0)) for at in ("free_step", "best_step"))
+            left -= cooled + free / 2 / whole
         return strength * max(0, min(warmed_up, left))
 
     def validates(self, progress: Progress) -> bool:
@@ -60,8 +65,10 @@ class Convergence(Schedule):
     def observe(self, progress: Progress, loss: float) -> None:
         state = progress.schedule
         prior, enough = state.get("prior", 0), max(loss * _LEAST_GAIN, self._least_gain)
-        if loss == progress.best_loss and "cooldown_first" not in state:
-            state.update(best_prior=prior, cooldown=_cooldown_steps(progress))
+        if loss == progress.best_loss:
+            state.update(
+                {"best_prior": prior, "best_step" if prior else "free_step": progress.step}
+            )
         gain = state.get("gain_loss", math.inf) - loss
         waited = progress.step - state.get("gain_step", 0)
         if gain > enough:
@@ -76,7 +83,8 @@ class Convergence(Schedule):
             and not self._has_budget
             and waited >= max(self._patience, state["gain_step"] // 2)
         ):
-            state.update(cooldown_first=progress.step, cooldown=_cooldown_steps(progress))
+            last = progress.step + _cooldown_steps(progress.best_step)
+            state.update(cooldown_first=progress.step, cooldown_last=last)
 
     def _may_restrain(self, progress: Progress) -> bool:
         return (
@@ -93,5 +101,5 @@ class Convergence(Schedule):
         return cooling and self._reuses_validation
 
 
-def _cooldown_steps(progress: Progress) -> int:
-    return max(_LEAST_COOLDOWN_STEPS, progress.best_step // 2)
+def _cooldown_steps(best_step: float) -> int:
+    return max(_LEAST_COOLDOWN_STEPS, int(best_step) // 2)
