@@ -23,6 +23,11 @@ def ggen_column_models() -> Iterator[ColumnModelSpec[Any]]:
         options=ContextOptions,
         build=lambda options, schema: imported(__name__, "model.Context")(schema, options.leaf),
         priority=1,
+        revision=2,
+        migrate=lambda stored: (
+            stored.options,
+            imported(__name__, "model.upgraded")(stored.weights),
+        ),
     )
     yield ColumnModelSpec(
         name="independent",

@@ -17,10 +17,10 @@ from ggen.graphs import LEVELS, Column, Graphs, Level, Schema, holders_of
 from ggen.weights import OnceForTheSame
 from ggen_plugins.columns import kernels
 from ggen_plugins.columns.components import Component, column_from
+from ggen_plugins.columns.forecasts import Forecast, Patterns, categories_of, learn_forecasts
 from ggen_plugins.columns.kernels import OWN, STATISTICS, BlockPlan
 from ggen_plugins.columns.places import Drawn, Places, Role, Structure, commonest_labels
-from ggen_plugins.columns.regression import Patterns, Ridge, expected, fit_expectation
-from ggen_plugins.columns.trees import Lesson, learn, roots_of, squashed
+from ggen_plugins.columns.trees import Lesson, learn, ranks_of, roots_of, squashed
 
 _BLOCK = 4
 _MOST_VALUES, _MOST_ROWS, _FEWEST_ROWS = 300_000, 50_000, 3000
@@ -97,7 +97,9 @@ class Context:
         components = _in_turn(values)
         learnt: list[dict[str, Array]] = [each.arrays() for each in components]
         if level == "graph":
-            weights = self._fit_expectations(structure, places, components, values, learnt)
+            weights = self._fit_forecasts(
+                structure, places, {c: values[c] for c in components}, rng
+            )
         count = np.clip(_MOST_VALUES // len(components), _FEWEST_ROWS, _MOST_ROWS)
         items = np.sort(rng.permutation(len(holders))[:count])
         for first in range(0, len(components), _BLOCK):
@@ -127,8 +129,8 @@ class Context:
         for level, steps in self._steps(weights).items():
             places, given = self._places(structure, level, drawn), graphs.columns(level, False)
             if level == "graph":
-                for component, guesses in self._expectations(weights, structure):
-                    _add_expectation(places, component, guesses)
+                for forecast, guesses in self._forecasts(weights, structure, -np.inf):
+                    _add_forecast(places, forecast, guesses)
             for first in range(0, len(steps), _BLOCK):
                 block = steps[first : first + _BLOCK]
                 values = np.column_stack([each.read(given, len(places.graph)) for each, _ in block])
@@ -142,13 +144,11 @@ class Context:
             graphs = graphs.with_values(level, columns)
         return graphs
 
-    def expected(self, weights: NamedArrays, graphs: Graphs) -> dict[str, Floats]:
+    def expected(self, weights: NamedArrays, graphs: Graphs) -> dict[str, tuple[Floats, Floats]]:
         """Of the graph columns that the structure mostly decides."""
         structure = Structure(graphs, weights["counted"], np.random.default_rng(0))
-        steps = self._steps(weights).get("graph", ())
-        told = {each for each, arrays in steps if arrays.get("expectation", [0])[-1] >= _TELLING}
-        found = self._expectations(weights, structure) if told else ()
-        return {each.field.name: guesses for each, guesses in found if each in told}
+        found = self._forecasts(weights, structure, _TELLING)
+        return {forecast.name: (guesses, forecast.errors(guesses)) for forecast, guesses in found}
 
     def _places(
         self, structure: Structure, level: Level, drawn: dict[Level, list[Drawn]]
@@ -196,42 +196,42 @@ class Context:
         has_wide = many and kinds > places.near
         return [*roles, *static], bounds, np.array(linear, np.int64), opener if has_wide else None
 
-    def _fit_expectations(
-        self,
-        structure: Structure,
-        places: Places,
-        components: Sequence[Component],
-        values: dict[Component, Floats],
-        learnt: Sequence[dict[str, Array]],
+    def _fit_forecasts(
+        self, structure: Structure, places: Places, values: dict[Component, Floats], rng: Generator
     ) -> dict[str, Array]:
-        """Adds to `places` and to `learnt`, and gives the weights that all components share."""
-        if not any(map(_is_single_number, components)):
+        """Adds to `places`."""
+        if not any(map(categories_of, values)):
             return {}
-        patterns, ridges = Patterns(structure), dict[bytes, Ridge]()
-        table = patterns.table(keys := patterns.commonest())
-        for each, arrays in zip(components, learnt, strict=True):
-            known = ~np.isnan(values[each])
-            if not _is_single_number(each) or known.sum() < 2 * self._leaf:
+        patterns, numbers = Patterns(structure), list(values)
+        weights: dict[str, Array] = {"patterns": patterns.commonest()}
+        table, summed = patterns.table(weights["patterns"]), places.features[places.of_structure :]
+        rivals = [ranks_of(each) for each, role in summed if role in (Role.TOTAL, Role.VALUE)]
+        for forecast, guesses in learn_forecasts(table, values, 2 * self._leaf, rng):
+            if forecast.explained < _NOTICEABLE:
                 continue
-            if known.tobytes() not in ridges:
-                ridges = {known.tobytes(): Ridge(table[known])}
-            found, left_out = fit_expectation(
-                ridges[known.tobytes()], values[each][known], each.scale
-            )
-            if found["expectation"][-1] < _NOTICEABLE:
-                continue
-            arrays |= found
-            guesses = expected(found, table, each.scale)
-            guesses[known] = left_out
-            _add_expectation(places, each, guesses)
-        return {"patterns": keys}
+            _add_forecast(places, forecast, guesses)
+            # A total of the nodes' values is earned by those, even in a small graph.
+            ranks = ranks_of(values[forecast.component])
+            if any(
+                _explained(ranks, each) > _explained(ranks, ranks_of(guesses)) for each in rivals
+            ):
+                forecast.arrays["summary"][2] = _NOTICEABLE
+            name = f"forecast.{numbers.index(forecast.component)}.{forecast.category or 0}"
+            weights |= {f"{name}.{key}": array for key, array in forecast.arrays.items()}
+        return weights
 
-    def _expectations(
-        self, weights: NamedArrays, structure: Structure
-    ) -> Iterator[tuple[Component, Floats]]:
-        if steps := [step for step in self._steps(weights)["graph"] if "expectation" in step[1]]:
-            table = Patterns(structure).table(weights["patterns"])
-            yield from ((each, expected(arrays, table, each.scale)) for each, arrays in steps)
+    def _forecasts(
+        self, weights: NamedArrays, structure: Structure, least_explained: float
+    ) -> list[tuple[Forecast, Floats]]:
+        found = [
+            Forecast(arrays, component, category)
+            for number, (component, _) in enumerate(self._steps(weights).get("graph", ()))
+            for category in categories_of(component)
+            if (arrays := _under(weights, f"forecast.{number}.{category or 0}."))
+        ]
+        found = [each for each in found if each.explained >= least_explained]
+        table = Patterns(structure).table(weights["patterns"]) if found else None
+        return [(each, each.values(table)) for each in found]
 
     def _restore(self, weights: NamedArrays) -> dict[Level, list[_Step]]:
         grouped: dict[tuple[str, int], dict[str, Array]] = {}
@@ -267,7 +267,7 @@ class Independent(Context):
     def _sight(self, places: Places, block: Sequence[Component], *_: Any) -> Any:
         return [None] * (OWN + 2 * len(block)), [], np.zeros(0, np.int64), None
 
-    def _fit_expectations(self, *_: Any) -> dict[str, Array]:
+    def _fit_forecasts(self, *_: Any) -> dict[str, Array]:
         return {}
 
 
@@ -283,17 +283,24 @@ def _in_turn(values: dict[Component, Floats]) -> list[Component]:
     return sorted(values, key=lambda each: (each not in ordered, each.field.width > 0))
 
 
-def _is_single_number(component: Component) -> bool:
-    return component.field.kind != "category" and not component.field.width
+def _under(weights: NamedArrays, prefix: str) -> NamedArrays:
+    return {name[len(prefix) :]: each for name, each in weights.items() if name.startswith(prefix)}
+
+
+def _explained(ranks: Floats, by: Floats) -> float:
+    return float((ranks @ by) ** 2 / ((ranks @ ranks) * (by @ by) or 1))
 
 
 def _drawn(component: Component, values: Floats) -> Drawn:
     return Drawn(values, component.scale.scores(values), component.is_category)
 
 
-def _add_expectation(places: Places, component: Component, guesses: Floats) -> None:
+def _add_forecast(places: Places, forecast: Forecast, guesses: Floats) -> None:
+    if forecast.category is not None:
+        places.add(Role.PLAIN, guesses)
+        return
     places.add(Role.VALUE, guesses)
-    places.add(Role.PLAIN, component.scale.scores(guesses))
+    places.add(Role.PLAIN, forecast.component.scale.scores(guesses))
 
 
 def _replayed(places: Places, static: Floats, block: Sequence[Drawn], items: Ints) -> Floats:
@@ -337,3 +344,18 @@ def _draw(
     kernels.draw(
         places.circles, static, rules, roots + nodes[:-1], guesses, values, ~np.isnan(values), rng
     )
+
+
+def upgraded(weights: NamedArrays) -> NamedArrays:
+    """From revision 1, whose forecasts were regressions alone and stood with their components."""
+    renamed = dict[str, Array]()
+    for name, array in weights.items():
+        match name.split("."):
+            case ["graph", number, "patterns"]:
+                renamed[f"forecast.{number}.0.slopes"] = array
+            case ["graph", number, "expectation"]:
+                renamed[f"forecast.{number}.0.summary"] = array
+                renamed[f"forecast.{number}.0.errors"] = np.zeros((2, 1))
+            case _:
+                renamed[name] = array
+    return renamed

@@ -54,6 +54,8 @@ class Places:
     near: int = 0
     """This many kinds of circle are an item's neighbours. The rest span its graph."""
     features: list[tuple[Array, Role]] = field(default_factory=list)
+    of_structure: int = 0
+    """This many of a graph's features come before those that sum up its items' values."""
 
     def add(self, role: Role, *features: Array) -> None:
         self.features += [(feature, role) for feature in features]
@@ -228,6 +230,7 @@ class Structure:
         starts = graphs.node_ptr[:-1]
         places.add(Role.PLAIN, np.maximum.reduceat(self.layers, starts), self.classes)
         places.add(Role.PLAIN, *(graphs.totals(self.labels == key) for key in self._counted))
+        places.of_structure = len(places.features)
         for drawn, graph in ((nodes, graphs.graph_of_node), (edges, graphs.graph_of("edge"))):
             for values, scores, _ in drawn[:_SEEN_FROM_ABOVE]:
                 counts, total, score = (

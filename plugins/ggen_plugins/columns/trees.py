@@ -200,11 +200,11 @@ def _targets(component: Component, values: Floats, codes: Floats) -> Floats:
         told = found[np.argsort(-counts, stable=True)[:_TOLD_CATEGORIES]]
         copied = (codes == 0) & ~np.array_equal(codes, values, equal_nan=True)
         return np.column_stack([values[:, None] == told, missing, copied]).astype(np.float64)
-    ranks = _ranks(values)
-    return np.column_stack([ranks, np.abs(ranks), _ranks(codes), 2.0 * missing])
+    ranks = ranks_of(values)
+    return np.column_stack([ranks, np.abs(ranks), ranks_of(codes), 2.0 * missing])
 
 
-def _ranks(values: Floats) -> Floats:
+def ranks_of(values: Floats) -> Floats:
     """From -1 to 1, and 0 for NaN."""
     known = np.sort(values[~np.isnan(values)])
     both = known.searchsorted(values) + known.searchsorted(values, "right")
