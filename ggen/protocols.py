@@ -68,8 +68,9 @@ class GraphGenerator(Protocol):
 class ColumnModel(Protocol):
     """Draws the named columns of graphs whose structure and labels are finished.
 
-    For `--where` it may add `expected(weights, graphs)`: by name, the values that the structure
-    leads one to expect of those graph columns which it mostly decides.
+    For `--where` it may add `expected(weights, graphs)`: for the graph columns that the structure
+    mostly decides, by name, the values that it leads one to expect and their typical errors. The
+    chance of a category stands under `NAME=CATEGORY`.
     """
 
     def fit(self, graphs: Graphs, rng: Generator) -> NamedArrays: ...

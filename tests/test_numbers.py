@@ -1,6 +1,7 @@
 """Models of columns, on made-up families whose laws are known."""
 
 import logging
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -77,6 +78,13 @@ def test_awkward_columns_keep_their_distributions_and_kinds(name, rng):
     assert np.mean(np.equal(samples.node_data["queue"].texts(), "a")) == pytest.approx(
         0.7, abs=0.04
     )
+
+
+def test_timestamps_are_blurred_by_their_spread_and_not_by_their_size(rng):
+    graphs = trees(40)
+    times = 1_700_000_000 + rng.integers(5000, size=graphs.node_count)
+    drawn = at(redrawn(having(graphs, time=times), trees(400, seed=1)), "time")
+    assert ks_2samp(times, drawn).statistic < 0.08
 
 
 def test_dependence_between_columns_along_edges_and_within_graphs(rng):
@@ -271,35 +279,50 @@ def test_a_bad_condition_is_refused_with_its_cause(scored, where, cause):
         scored.sample(5, where=where)
 
 
-class ByClass:
-    """Redraws the training graphs of the class that is asked for."""
+def test_where_follows_parts_that_act_together_cycles_and_categories(rng):
+    graphs = [nx.gnp_random_graph(9, 0.3, seed=seed) for seed in range(900)]
 
-    def __init__(self, options, profile):
-        self.classes = profile.classes
+    def truths(graph):
+        degrees = [degree for _, degree in graph.degree]
+        # Neither count says anything about it alone.
+        either = (degrees.count(1) >= 2) != (degrees.count(2) >= 3)
+        return sum(nx.triangles(graph).values()) // 3, "odd" if either else "even"
 
-    def fit(self, job):
-        return {"sizes": job.graphs.sizes, "classes": job.graphs.classes.codes_in(self.classes)}
+    for graph in graphs:
+        triangles, kind = truths(graph)
+        graph.graph.update(
+            cost=triangles + rng.normal(0, 0.4), kind=kind, spare=1000 * (triangles > 3)
+        )
+    model = ggen.fit(graphs, model="er")
+    found = [truths(graph) for graph in model.sample(200, where=["cost>=3.5", "kind=odd"])]
+    assert np.mean([triangles >= 4 for triangles, _ in found]) > 0.95
+    assert np.mean([kind == "odd" for _, kind in found]) > 0.9
+    assert (at(model.sample(50, where="spare>0"), "spare", "graph") > 0).all()
 
-    def sample(self, weights, request, rng):
-        names = np.array(self.classes)[weights["classes"]]
-        able = np.flatnonzero((names == request.graph_class) | (request.graph_class is None))
-        chosen = rng.choice(able, request.count)
-        return Graphs.from_edges(weights["sizes"][chosen], [], [], classes=column_of(names[chosen]))
+
+def test_a_total_of_the_nodes_values_needs_no_large_graph(rng):
+    graphs = trees(400, most=30)
+    x = rng.lognormal(0, 0.7, graphs.node_count)
+    graphs = having(having(graphs, x=x), "graph", total=graphs.totals(x))
+    samples = ggen.fit(graphs, model="copy").sample(400, where="total>=28")
+    assert at(samples, "total", "graph") == pytest.approx(samples.totals(at(samples, "x")))
+    real = graphs.sizes[graphs.totals(x) >= 28]
+    assert np.mean(samples.sizes < 23) == pytest.approx(np.mean(real < 23), abs=0.12)
 
 
-def test_where_steers_a_generator_through_classes_that_no_sample_shows(install, rng, tmp_path):
-    declared = {"learns": (ggen.facts.CLASSES,), "controls": ("graph_class",)}
-    install(ggen.GeneratorSpec(name="by-class", summary="x", build=ByClass, **declared))
-    sizes = rng.integers(1, 21, 600)
-    graphs = having(Graphs.from_edges(sizes, [], []), "graph", mass=sizes + 0.1 * rng.random(600))
-    ggen.fit(graphs, model="by-class", options={"columns.steer": "mass"}, out=tmp_path / "run")
-    model = ggen.load(tmp_path / "run")
-    samples, tally = model.sampler(Sampling(200, where="mass>=19"), 0).gathered()
-    assert samples.sizes.min() >= 19 and samples.classes is None
-    assert tally.rejected_share < 0.8, "free draws would fail nine times in ten"
-    free = model.sample(2000)
-    assert free.classes is None and ks_2samp(free.sizes, sizes).statistic < 0.05
-    with pytest.raises(ggen.GgenError, match="no classes"):
-        model.sample(1, graph_class="3")
-    with pytest.raises(ggen.GgenError, match="graph_class="):
-        ggen.fit(graphs, model="er", options={"columns.steer": "mass"})
+def test_a_rare_condition_tunes_a_copy_of_the_generator(rng):
+    chains = ggen.read([nx.path_graph(16, nx.DiGraph)] * 1500)
+    chains = replace(chains, node_labels=column_of(rng.choice(["a", "b", "c"], chains.node_count)))
+
+    def counts(graphs, label):
+        return graphs.totals(np.equal(graphs.node_labels.texts(), label))
+
+    columns = {label: counts(chains, label) + rng.normal(0, 0.1, 1500) for label in "ab"}
+    model = ggen.fit(having(chains, "graph", **columns), model="frontier", orderer="topo", steps=60)
+    free = model.sample(50, seed=1)
+    # One real graph in 3,300 would have as many of both.
+    samples, tally = model.sampler(Sampling(200, where=["a>=7.5", "b>=7.5"]), 0).gathered()
+    assert min(counts(samples, "a").min(), counts(samples, "b").min()) >= 8 and tally.steered > 150
+    assert np.mean(samples.edge_counts == samples.sizes - 1) > 0.9
+    assert len(np.unique(samples.node_labels.codes.reshape(200, 16), axis=0)) > 150
+    assert model.sample(50, seed=1).node_labels.texts() == free.node_labels.texts()

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import ggen
+from ggen.generation.columns import Filler
+from ggen.store.record import parted_weights
 from ggen.training.device import restored
 from ggen_plugins.frontier.batches import Batch, Windows
 from ggen_plugins.frontier.network.definition import Network
@@ -96,3 +98,12 @@ def test_stored_json_lines_keep_everything():
     assert graph.is_directed() and graph.graph["class"] == "chain"
     assert list(graph.nodes(data="label")) == [("x0", "load"), ("x1", "add"), ("x2", "add")]
     assert list(graph.edges(data="label")) == [("x0", "x1", "data"), ("x1", "x2", "data")]
+
+
+def test_columns_of_revision_1_are_drawn_as_they_were():
+    trained = ggen.load(STORED / "format-2" / "frontier")
+    bare = ggen.read(STORED / "format-2" / "graphs.jsonl").with_columns()
+    filler = Filler(trained.record.columns, parted_weights(trained.stored_weights)[1])
+    drawn = filler.fill(bare, np.random.default_rng(0))
+    sums = [np.nansum(drawn.columns(field.level)[field.name].reals()) for field in drawn.schema]
+    assert sums == pytest.approx([180.6, 3340, 72.7832])

@@ -12,22 +12,20 @@ from numpy.random import Generator
 from ggen._support.notes import note
 from ggen._support.seeds import stream
 from ggen._support.text import listed
-from ggen.arrays import Ints, NamedArrays, ranges
+from ggen.arrays import Floats, Ints, NamedArrays, ranges
 from ggen.data import NONE
 from ggen.data.identifiers import descriptive_columns, own_columns
 from ggen.errors import GgenError, unknown
-from ggen.facts import Profile
 from ggen.graphs import GRAPH_ID, LEVELS, Column, Field, Graphs, Labels, Numbers
 from ggen.graphs.columns import joined, picked
 from ggen.options import Options, parse_options
 from ggen.protocols import ColumnModel
 from ggen.registry import plugins
-from ggen.specs import ColumnModelSpec, GeneratorSpec
-from ggen.store.record import Bands, LearntColumns, Stage
+from ggen.specs import ColumnModelSpec
+from ggen.store.record import LearntColumns, Stage
 
 MOST_ITEMS = 1_500_000
 """Columns are learnt from random graphs with at most this many nodes and edge ends in all."""
-_BAND_ENDS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 
 
 class ColumnOptions(Options, frozen=True):
@@ -39,10 +37,6 @@ class ColumnOptions(Options, frozen=True):
     learn: Annotated[
         str | None,
         msgspec.Meta(description="NAME,... or none. Default: all but identifiers and free text."),
-    ] = None
-    steer: Annotated[
-        str | None,
-        msgspec.Meta(description="A graph column by which --where can steer the generator."),
     ] = None
 
 
@@ -65,36 +59,11 @@ class ColumnPlan:
             if self.schema:
                 self.learnt = LearntColumns(stage, self.schema, dict(self._spreads()))
 
-    def banded(self, graphs: Graphs, generator: GeneratorSpec[Any]) -> Graphs:
-        """With ranges of a graph column as their classes, if `columns.steer` asks for it."""
-        asked, learnt = self.options.steer, self.learnt
-        numbers = list(learnt.spreads) if learnt else []
-        is_able = "graph_class" in generator.controls and graphs.classes is None
-        if asked not in (None, NONE, *numbers):
-            raise unknown("graph column of numbers", str(asked), numbers)
-        if asked in numbers and not is_able:
-            raise GgenError(
-                "columns.steer needs a generator with --class, and graphs without classes."
-            )
-        if not learnt or asked not in numbers:
-            return graphs
-        column = graphs.graph_data[asked]
-        assert isinstance(column, Numbers)
-        values = column.reals()
-        # A little above the quantiles, so that no cut is a training value.
-        cuts = np.unique(np.nanquantile(values, _BAND_ENDS)) + 1e-3 * learnt.spreads[asked]
-        codes = np.where(np.isnan(values), len(cuts) + 1, cuts.searchsorted(values))
-        bands = Bands(asked, cuts.tolist(), np.bincount(codes, minlength=len(cuts) + 2).tolist())
-        self.learnt = msgspec.structs.replace(learnt, bands=bands)
-        return replace(graphs, classes=Labels.of(range(len(bands.counts)))[codes])
-
     def announce(self) -> None:
         if self.learnt:
             used, count = self._share
             part = f", from {used:,} of the {count:,} graphs at random" if used < count else ""
             note(f"Columns learnt by '{self.learnt.model.name}'{part}: {_named(self.schema)}.")
-        if self.learnt and (bands := self.learnt.bands):
-            note(f"The generator learns ranges of '{bands.column}' as classes, for --where.")
         if fields := tuple(field for field, tell in self._left_out.items() if tell):
             note(
                 f"Not learnt, as identifiers, free text or empty: {_named(fields)}. "
@@ -147,11 +116,6 @@ class ColumnPlan:
                 yield name, float(f"{np.nanstd(column.reals()):.2g}")
 
 
-def as_users_see(profile: Profile, learnt: LearntColumns | None) -> Profile:
-    """Without the classes that only stand for ranges of a column."""
-    return msgspec.structs.replace(profile, classes=()) if learnt and learnt.bands else profile
-
-
 def column_model_of(learnt: LearntColumns) -> ColumnModel:
     spec = learnt.model.spec(ColumnModelSpec)
     return spec.build(parse_options(spec.options(), learnt.model.options, "columns"), learnt.schema)
@@ -186,6 +150,6 @@ class Filler:
     def fill(self, graphs: Graphs, rng: Generator) -> Graphs:
         return self._model.sample(self._weights, graphs, rng)
 
-    def expected(self, graphs: Graphs) -> Mapping[str, Any]:
+    def expected(self, graphs: Graphs) -> Mapping[str, tuple[Floats, Floats]]:
         expected = getattr(self._model, "expected", None)
         return expected(self._weights, graphs) if expected else {}

@@ -43,6 +43,8 @@ class Condition:
     check: Callable[[Graphs], Bools]
     control: Mapping[str, Any] = field(default_factory=dict)
     """The fields of `Request` that steer the generator towards it, if it can be steered."""
+    tune: Callable[[Callable[[int], Graphs]], bool] | None = None
+    """Or else: changes the generator, given a source of draws, and says whether that helped."""
     exact: bool = False
     """Steering gives what filtering would, so it is used at once and is not counted."""
     hopeless: bool = False
@@ -127,7 +129,9 @@ class Rejection:
         nodes: int,
         finish: Callable[[Graphs], Graphs] = lambda graphs: graphs,
     ) -> None:
-        self._finish, self._least_draws = finish, max((c.draws for c in conditions), default=0)
+        self._finish = finish
+        self._least_draws = max((c.draws for c in conditions if not c.tune), default=0)
+        self._tuned: list[Condition] | None = None
         self._draw, self._request = draw, request
         self._conditions = [condition for condition in conditions if not condition.watched]
         self._explained = [condition for condition in conditions if condition.fault]
@@ -269,7 +273,7 @@ class Rejection:
 
     def _first_strategy(self) -> _Strategy:
         at_once = [c for c in self._conditions if c.control and (c.exact or c.hopeless)]
-        return self._steering(at_once, ())
+        return self._steering([*at_once, *(self._tuned or ())], ())
 
     def _next_strategy(self) -> _Strategy:
         """Steer towards the rarest condition that allows it, or else give up an optional one."""
@@ -277,12 +281,17 @@ class Rejection:
         failing = (each for each in self._conditions if now.pass_rate(each) < 1)
         ranked = sorted(failing, key=now.pass_rate)
         for condition in ranked:
+            if condition.tune and self._tuned is None:
+                helped = condition.tune(lambda count: self._draw_for(np.arange(count), now)[0])
+                self._tuned = [condition] * helped
+                self._least_draws = max(self._least_draws, condition.draws)
+                return _Strategy((*now.steered, *self._tuned), now.waived)
             if condition.control and condition not in now.steered:
                 steering = self._steering([*now.steered, condition], now.waived)
                 if not condition.optional or self._is_affordable(steering):
                     return steering
             if condition.optional:
-                steered = tuple(each for each in now.steered if each is not condition)
+                steered = tuple(c for c in now.steered if c is not condition or c.tune)
                 return _Strategy(steered, (*now.waived, condition))
         advice = "Train for longer on graphs that are, or require less."
         if ranked and ranked[0].advice and not ranked[0].control:

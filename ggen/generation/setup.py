@@ -68,9 +68,7 @@ class Setup:
             self._parts[self._parts == VALIDATION] = TRAIN
         taught = self.seen if trains else self.training_part()
         self.columns = ColumnPlan(taught, self.options["columns"], self.seed)
-        self.learnt = self.columns.banded(
-            self.learnable_part(taught), self.generator
-        ).with_columns()
+        self.learnt = self.learnable_part(taught).with_columns()
         self.profile = replace(profile_of(self.learnt), columns=self.seen.schema)
         self.stage_options, self.training = self._parse_options()
 

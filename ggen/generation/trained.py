@@ -1,7 +1,6 @@
 """A trained generator: samples graphs, scores them, and is saved and loaded."""
 
 import secrets
-from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -18,15 +17,16 @@ from ggen.data import protect_inputs, write_batches
 from ggen.errors import GgenError
 from ggen.facts import Profile
 from ggen.generation.arguments import Sampling, require_known
-from ggen.generation.columns import Filler, as_users_see, with_given_values
+from ggen.generation.columns import Filler, with_given_values
 from ggen.generation.rejection import Rejection
 from ggen.generation.requests import count_for, interpret, read_for
 from ggen.generation.settings import settings_table
 from ggen.generation.stages import generator_of
-from ggen.generation.where import conditions_of, in_bands, parse_where, with_exact_values
+from ggen.generation.tuning import Tuner
+from ggen.generation.where import conditions_of, parse_where, with_exact_values
 from ggen.graphs import Graphs
 from ggen.graphs.algorithms.structure import is_acyclic
-from ggen.protocols import GraphGenerator, Request
+from ggen.protocols import Request
 from ggen.specs import GeneratorSpec
 from ggen.store.directory import RunDirectory
 from ggen.store.record import RunRecord, joined_weights, parted_weights
@@ -134,7 +134,7 @@ class Trained:
         return Sampling(count_for(self.record.profile, count, 100), **controls)
 
     def sampler(self, sampling: Sampling, seed: int | None) -> Rejection:
-        profile = as_users_see(self.record.profile, self.record.columns)
+        profile = self.record.profile
         request, conditions = interpret(
             sampling, self.spec, profile, self.record.required, self.record.learnt
         )
@@ -142,25 +142,24 @@ class Trained:
         if seed is None:
             seed = fresh_seed()
             note(f"The seed is {seed}. Give --seed {seed} to get the same samples again.")
-        rng = stream(seed, "sample")
-        draw: Callable[[Request], Graphs] = partial(_draw, self.generator, self.weights, rng)
+        tuner = Tuner(self.generator, self.weights, self.record, stream(seed, "sample"))
         if not self.record.columns:
-            return Rejection(draw, request, conditions, profile.max_nodes)
+            return Rejection(tuner.draw, request, conditions, profile.max_nodes)
         filler = Filler(self.record.columns, self._column_weights)
-        if filler.learnt.bands:
-            draw = in_bands(draw, filler.learnt.bands, wheres, rng)
         # With a stream of their own, columns leave the structure that a seed gives as it is.
         fill = partial(filler.fill, rng=stream(seed, "sample columns"))
 
         def bare(request: Request) -> Graphs:
-            graphs, given = draw(request), request.extend
+            graphs, given = tuner.draw(request), request.extend
             if given is None:
                 return graphs
             return with_given_values(graphs, given.with_columns(filler.learnt.schema))
 
         if not wheres and not any(each.sees_columns for each in conditions):
             return Rejection(bare, request, conditions, profile.max_nodes, fill)
-        conditions += conditions_of(wheres, filler)
+        training = self.spec.training if self.spec.tunable else None
+        tune = partial(tuner.tune, training, tuple(conditions)) if training else None
+        conditions += conditions_of(wheres, filler, tune)
         finish = partial(with_exact_values, wheres)
         return Rejection(
             lambda asked: fill(bare(asked)), request, conditions, profile.max_nodes, finish
@@ -187,8 +186,6 @@ class Trained:
         if orders < 1:
             raise GgenError(f"The number of orders must be 1 or more, not {orders}.")
         graphs, possible = _possible(self.read(data, seed=seed, **reading), self.record.profile)
-        if self.record.columns and self.record.columns.bands:
-            graphs = graphs.without("classes")
         bounds = np.full(len(graphs), np.inf)
         if possible.any():
             bounds[possible] = nll(self.weights, graphs[possible], orders, stream(seed, "score"))
@@ -234,12 +231,6 @@ def load(path: Path | str) -> Trained:
     if not trained.record.progress.finished:
         warn(f"Training in {path} was interrupted. Repeat its command with --resume to finish it.")
     return trained
-
-
-def _draw(
-    generator: GraphGenerator, weights: NamedArrays, rng: np.random.Generator, request: Request
-) -> Graphs:
-    return generator.sample(weights, request, rng)
 
 
 def fresh_seed() -> int:

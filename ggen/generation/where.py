@@ -2,27 +2,29 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from numpy.random import Generator
 
-from ggen._support.notes import note
 from ggen.arrays import Bools, Floats
 from ggen.errors import GgenError, unknown
 from ggen.generation.columns import Filler
 from ggen.generation.rejection import Condition
 from ggen.graphs import Field, Graphs, Numbers, once_for_each_batch
-from ggen.protocols import Request
-from ggen.store.record import Bands, LearntColumns
+from ggen.store.record import LearntColumns
 
 _FORM = re.compile(r"\s*(.+?)\s*(>=|<=|==|=|>|<)\s*(.+?)\s*")
 _TRUTHS = {"true": "1", "false": "0"}
 _DRAWN_MARGIN, _EXPECTED_MARGIN = 0.25, 0.1
 """How near a value must come to one that is asked for exactly, in standard deviations."""
-_DRAWS = 2000
+_MOST_ROOM = 0.25
+"""A forecast must clear a bound by its typical error, or by this much of a standard deviation or of
+the range that is asked for."""
+_MISSING_SHORTFALL, _DRAWS = 3.0, 2000
+
+Forecasts = Mapping[str, tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,39 @@ class Where:
     high: float = math.inf
     category: str | None = None
 
+    @property
+    def is_exact(self) -> bool:
+        return self.category is None and self.low == self.high
+
     def holds(self, graphs: Graphs) -> Bools:
+        return np.equal(self.drawn_shortfall(graphs), 0)
+
+    def drawn_shortfall(self, graphs: Graphs) -> Floats:
+        """How far each graph's value is from meeting the condition, in standard deviations."""
         column = graphs.graph_data[self.field.name]
         if self.category is not None or not isinstance(column, Numbers):
-            return np.equal(column.labels().codes_in((self.category or "",)), 0)
-        return self._within(column.reals(), _DRAWN_MARGIN, 0)
+            return 1.0 * (column.labels().codes_in((self.category or "",)) != 0)
+        return self._shortfall(column.reals(), _DRAWN_MARGIN * self.spread * self.is_exact)
 
-    def is_expected(self, values: Floats) -> Bools:
-        return self._within(values, _EXPECTED_MARGIN, 0 if self.field.kind == "real" else 0.5)
+    def expected_shortfall(self, forecasts: Forecasts) -> Floats | float:
+        """The same for what the structure leads one to expect; 0 where it does not decide."""
+        name = self.field.name + (f"={self.category}" if self.category is not None else "")
+        if name not in forecasts:
+            return 0.0
+        values, errors = forecasts[name]
+        rounding = 0.0 if self.field.kind == "real" else 0.5
+        room = _MOST_ROOM * min(self.spread, self.high - self.low + 2 * rounding)
+        slack = rounding - np.minimum(errors, room)
+        if self.is_exact:
+            near = max(rounding, _EXPECTED_MARGIN * self.spread)
+            slack = np.where(errors < rounding, slack, near)
+        return self._shortfall(values, slack)
 
-    def _within(self, values: Floats, margin: float, least: float) -> Bools:
-        slack = max(least, margin * self.spread if self.low == self.high else 0)
-        return (self.low - slack <= values) & (values <= self.high + slack)
+    def _shortfall(self, values: Floats, slack: Floats | float) -> Floats:
+        apart = np.maximum(self.low - slack - values, values - self.high - slack)
+        # Beyond a strict bound of 0 it is too small to divide.
+        shares = np.where(apart <= 0, 0, apart / (self.spread or 1) + 1e-9)
+        return np.asarray(np.nan_to_num(shares, nan=_MISSING_SHORTFALL))
 
 
 def parse_where(texts: str | Sequence[str] | None, learnt: LearntColumns | None) -> list[Where]:
@@ -79,7 +102,7 @@ def _parsed(text: str, learnt: LearntColumns | None) -> Where:
     if where.field.kind == "category":
         if relation not in ("=", "=="):
             raise GgenError(f"'{name}' holds categories, so --where takes only {name}=VALUE.")
-        return replace(where, category=value)
+        return replace(where, spread=1, low=1, high=1, category=value)
     try:
         ends = [float(_TRUTHS.get(end.lower(), end)) for end in value.split(":")]
     except ValueError:
@@ -95,66 +118,34 @@ def _parsed(text: str, learnt: LearntColumns | None) -> Where:
     return replace(where, low=low, high=high)
 
 
-def conditions_of(wheres: Sequence[Where], filler: Filler) -> Iterator[Condition]:
-    """Where the structure mostly decides a column, a lucky draw of its value is not enough."""
-    expected = once_for_each_batch(filler.expected)
+def conditions_of(
+    wheres: Sequence[Where], filler: Filler, tune: Callable[..., bool] | None
+) -> Iterator[Condition]:
+    """Where the structure mostly decides a column, a lucky draw of its value is not enough.
+
+    `tune` steers the generator, given the shortfall of draws and a source of them.
+    """
+    forecasts = once_for_each_batch(filler.expected)
 
     def is_expected(where: Where, graphs: Graphs) -> Bools:
-        values = expected(graphs).get(where.field.name)
-        return np.ones(len(graphs), np.bool_) if values is None else where.is_expected(values)
+        return np.equal(where.expected_shortfall(forecasts(graphs)), np.zeros(len(graphs)))
 
-    advice = "Ask for values that the training graphs have more often, or fit with columns.steer."
+    def shortfall(graphs: Graphs) -> Floats:
+        each = (w.drawn_shortfall(graphs) + w.expected_shortfall(forecasts(graphs)) for w in wheres)
+        return sum(each, np.zeros(len(graphs)))
+
+    rare = partial(Condition, draws=_DRAWS, tune=partial(tune, shortfall) if tune else None)
+    advice = "Ask for values that the training graphs have more often."
     for where in wheres:
-        yield Condition(f"with {where.text}", where.holds, draws=_DRAWS, advice=advice)
-    for where in (each for each in wheres if each.category is None):
+        yield rare(f"with {where.text}", where.holds, advice=advice)
+    for where in wheres:
         name = f"of a structure that suits {where.text}"
-        yield Condition(name, partial(is_expected, where), draws=_DRAWS, optional=True)
-
-
-def in_bands(
-    draw: Callable[[Request], Graphs], bands: Bands, wheres: Sequence[Where], rng: Generator
-) -> Callable[[Request], Graphs]:
-    """Draws of the classes whose ranges the conditions touch, which then lose their class."""
-    own = [where for where in wheres if where.field.name == bands.column]
-    if not own:
-        return lambda request: draw(request).without("classes")
-    first = np.searchsorted(bands.cuts, max(where.low for where in own))
-    last = np.searchsorted(bands.cuts, min(where.high for where in own))
-    counts = np.array(bands.counts)
-    if not counts[first : last + 1].any():
-        first, last = np.intp(0), np.intp(len(bands.cuts))
-    chances = counts * np.isin(np.arange(len(counts)), np.arange(first, last + 1))
-    share = chances.sum() / counts.sum()
-    note(f"The generator is steered to the {share:.0%} of graphs nearest in '{bands.column}'.")
-
-    def steered(request: Request) -> Graphs:
-        chosen = rng.choice(len(counts), request.count, p=chances / chances.sum())
-        parts, reports = [], list[tuple[int, Bools]]()
-        for band in np.unique(chosen):
-            slots = np.flatnonzero(chosen == band)
-            reports.append((len(slots), np.zeros(len(slots), np.bool_)))
-
-            def report(attempts: int, repaired: Bools | None = None) -> None:
-                reports[-1] = attempts, reports[-1][1] if repaired is None else repaired
-
-            extend = request.extend and request.extend.take(slots)
-            asked = replace(
-                request, count=len(slots), graph_class=str(band), extend=extend, report=report
-            )
-            parts.append(draw(asked).without("classes"))
-        places, (attempts, repaired) = (
-            chosen.argsort(stable=True).argsort(),
-            zip(*reports, strict=True),
-        )
-        request.report(sum(attempts), np.concatenate(repaired)[places])
-        return Graphs.concatenate(parts).take(places)
-
-    return steered
+        yield rare(name, partial(is_expected, where), optional=True)
 
 
 def with_exact_values(wheres: Sequence[Where], graphs: Graphs) -> Graphs:
     """A value that came near enough to the one that was asked for becomes that one."""
-    for where in (each for each in wheres if each.low == each.high):
+    for where in (each for each in wheres if each.is_exact):
         column = graphs.graph_data[where.field.name]
         assert isinstance(column, Numbers)
         exact = Numbers(np.full_like(column.values, where.low))

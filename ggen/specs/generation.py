@@ -120,6 +120,8 @@ class GeneratorSpec(StageSpec[OptionsT]):
     """The controls under which it gives just what filtering its free draws would."""
     training: TrainingOptions | None = None
     """The defaults of one that trains in steps. It gets a budget and validation graphs."""
+    tunable: bool = False
+    """Its `fit` can go on from `job.start`, by which `--where` steers it to rare values."""
     scale: Callable[[OptionsT, Any, Profile], tuple[OptionsT, TrainingOptions]] | None = None
     """Suits its options and those of training to the amount of data and the budget. Whatever the
     user has set stays."""

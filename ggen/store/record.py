@@ -59,15 +59,6 @@ class Stage(msgspec.Struct, frozen=True):
         return [entry for entry in named if isinstance(entry.spec, kind) and not entry.spec.lacking]
 
 
-class Bands(msgspec.Struct, frozen=True):
-    """Ranges of a graph column that the generator learnt as classes, named by their numbers."""
-
-    column: str
-    cuts: list[float]
-    """Band `i` ends with `cuts[i]`. After the last comes one for missing values."""
-    counts: list[int]
-
-
 class LearntColumns(msgspec.Struct, frozen=True):
     """The model of columns, and what it learnt to draw."""
 
@@ -75,7 +66,6 @@ class LearntColumns(msgspec.Struct, frozen=True):
     schema: Schema
     spreads: dict[str, float]
     """The standard deviation of each graph column of single numbers, to two digits."""
-    bands: Bands | None = None
 
 
 def joined_weights(of_generator: NamedArrays, of_columns: NamedArrays) -> NamedArrays:

@@ -20,7 +20,6 @@ from ggen.data.domains import domain_of, with_own_columns
 from ggen.errors import GgenError
 from ggen.evaluation import Evaluation, Scorer, Verdict, as_html, as_text, metric_names
 from ggen.generation.arguments import Recipe, Sampling, require_known
-from ggen.generation.columns import as_users_see
 from ggen.generation.fitting import claimed, fit, fit_setup
 from ggen.generation.rejection import Tally
 from ggen.generation.requests import count_for, has_class, interpret, names_and_functions
@@ -205,9 +204,7 @@ def check_sampling(setup: Setup, sampling: Sampling) -> None:
         interpret(
             sampling,
             setup.generator,
-            as_users_see(setup.profile, setup.columns.learnt).after(
-                orderer.gives if orderer else ()
-            ),
+            setup.profile.after(orderer.gives if orderer else ()),
             (),
             setup.learnt_checks,
         )

@@ -33,6 +33,8 @@ class TrainingJob:
     save: Callable[[Progress, NamedArrays], None] | None = None
     trial: bool = False
     """A short run that only compares plans. It never learns from validation."""
+    start: NamedArrays | None = None
+    """For a `tunable` generator: weights from an earlier `fit`, to go on from."""
 
     @property
     def graphs(self) -> Graphs:

@@ -29,6 +29,8 @@ def train(
     """
     device = find_device(job.options.device)
     network = seeded(build, int(job.stream("weights").integers(1 << 62))).to(device)
+    if job.start is not None:
+        network.load_state_dict({n: torch.tensor(job.start[n]) for n in network.state_dict()})
     # torch counts the host's cores, whatever the quota.
     with own_random_state(device) as reseed, torch_threads(at_most=cores()):
         return _Trainer(job, network, schedule or Schedule(job.options), reseed).run()

@@ -24,10 +24,7 @@ def ggen_column_models() -> Iterator[ColumnModelSpec[Any]]:
         build=lambda options, schema: imported(__name__, "model.Context")(schema, options.leaf),
         priority=1,
         revision=2,
-        migrate=lambda stored: (
-            stored.options,
-            imported(__name__, "model.upgraded")(stored.weights),
-        ),
+        migrate=lambda stored: imported(__name__, "migration.from_revision_1")(stored),
     )
     yield ColumnModelSpec(
         name="independent",

@@ -88,7 +88,7 @@ def _cuts(values: Floats) -> Floats:
 
 @compiled
 def _reaches(bins: Array, split: int, ends: Ints) -> bool:
-    """Whether a row with these ascending bins has the feature of `split`, and at least that much."""
+    """Whether a row of ascending bins has at least that much of the feature of `split`."""
     low, high = 0, len(bins)
     while low < high:
         middle = (low + high) // 2
@@ -121,7 +121,7 @@ def _best_bin(sums: Floats, ends: Ints, total: float, count: int) -> int:
 def _grow(indptr: Array, bins: Array, ends: Ints, rows: Ints, rest: Floats, leaves: Floats) -> Ints:
     """Learns a tree from `rows`, fills its `leaves`, and takes it off the `rest` of every row.
 
-    Gives the bin at which each inner node splits. `ends` is, for each bin, the next feature's first.
+    Gives the bin at which each inner node splits. `ends` is, for a bin, the next feature's first.
     """
     splits, sums = np.empty(_LEAVES - 1, np.int64), np.zeros((len(ends), 2))
     spans = np.zeros((2 * _LEAVES - 1, 2), np.int64)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr
 
-from ggen.arrays import Array, Bools, Floats, Ints, NamedArrays
+from ggen.arrays import Array, Bools, Floats, Ints, NamedArrays, ratio
 from ggen.graphs import MISSING, Column, Columns, Field, Labels, Numbers, is_common
 from ggen_plugins.columns.kernels import EXTREME_SCORE, KNOTS, scores_of
 
@@ -64,11 +64,21 @@ def blurred(
     is dense it spreads less, so that gaps between modes stay empty.
     """
     nearest = np.minimum(_nearest(values, sets), _POOLED_GAPS * _nearest(values, pools))
-    known = values[~np.isnan(values)]
-    size = np.minimum(np.abs(values), (known.std() if len(known) else 0) or np.inf)
+    size = np.minimum(np.abs(values), _deviations(values, pools))
     spreads = np.where(np.isinf(nearest), _LONE_BLUR * size, nearest / 2)
     spreads = np.where(common, 0, np.maximum(spreads, _LEAST_BLUR * size))
     return values + spreads * rng.uniform(-0.5, 0.5, len(values)), spreads
+
+
+def _deviations(values: Floats, pools: Ints) -> Floats:
+    """The standard deviation of each value's pool, or infinity in place of 0."""
+    pools, known = np.unique(pools, return_inverse=True)[1], ~np.isnan(values)
+
+    def means(each: Floats) -> Floats:
+        return ratio(np.bincount(pools, np.where(known, each, 0)), np.bincount(pools, known))[pools]
+
+    variances = means((values - means(values)) ** 2)
+    return np.where(variances > 0, np.sqrt(variances), np.inf)
 
 
 def _nearest(values: Floats, sets: Ints) -> Floats:

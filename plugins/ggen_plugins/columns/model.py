@@ -4,7 +4,7 @@ A level's components are drawn in blocks. Within a block, items take turns, and 
 circles hold so far. Later blocks and levels see the finished ones as features.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -118,7 +118,7 @@ class Context:
                     [kind[items[rows]] for kind in places.kinds],
                     holders[items[rows]],
                 )
-                learnt[first + at] |= learn(each, lesson, self._leaf * (walks + 2) // 3, rng)
+                learnt[first + at] |= learn(each, lesson, self._leaf * (walks + 9) // 10, rng)
         for number, arrays in enumerate(learnt):
             weights |= {f"{level}.{number}.{name}": array for name, array in arrays.items()}
         return weights
@@ -200,7 +200,7 @@ class Context:
         self, structure: Structure, places: Places, values: dict[Component, Floats], rng: Generator
     ) -> dict[str, Array]:
         """Adds to `places`."""
-        if not any(map(categories_of, values)):
+        if len(places.graph) < 2 * self._leaf or not any(map(categories_of, values)):
             return {}
         patterns, numbers = Patterns(structure), list(values)
         weights: dict[str, Array] = {"patterns": patterns.commonest()}
@@ -344,18 +344,3 @@ def _draw(
     kernels.draw(
         places.circles, static, rules, roots + nodes[:-1], guesses, values, ~np.isnan(values), rng
     )
-
-
-def upgraded(weights: NamedArrays) -> NamedArrays:
-    """From revision 1, whose forecasts were regressions alone and stood with their components."""
-    renamed = dict[str, Array]()
-    for name, array in weights.items():
-        match name.split("."):
-            case ["graph", number, "patterns"]:
-                renamed[f"forecast.{number}.0.slopes"] = array
-            case ["graph", number, "expectation"]:
-                renamed[f"forecast.{number}.0.summary"] = array
-                renamed[f"forecast.{number}.0.errors"] = np.zeros((2, 1))
-            case _:
-                renamed[name] = array
-    return renamed

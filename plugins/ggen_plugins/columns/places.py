@@ -161,9 +161,13 @@ class Structure:
         near = [(own, tails[forward], heads[forward])]
         if graphs.directed:
             near.append((own, heads[~forward], tails[~forward]))
-        circles = _circles(order, near, [siblings, _numbered(graph, self.labels), graph])
+        alike = _numbered(graph, self.labels)
+        circles = _circles(order, near, [siblings, alike, graph])
         kinds = [hashed(self.labels, self.classes[graph]), self.labels]
         places = Places(graph, kinds, circles, len(near) + 1)
+        # Proportions tell kinds of graph apart at sizes that training never saw.
+        counts = graphs.edge_counts[graph], np.bincount(alike)[alike]
+        places.add(Role.PLAIN, *(each / graphs.sizes[graph] for each in counts))
         places.add(Role.SIZE, self.outs, graphs.sizes[graph])
         around = [self._adjacency]
         if graphs.directed:

@@ -87,6 +87,7 @@ def ggen_models() -> Iterator[ModelSpec[FrontierOptions]]:
         learns=tuple(facts.LABEL_FIELDS),
         controls=("nodes", "temperature", "graph_class", "extend", "require"),
         exact=("graph_class",),
+        tunable=True,
         orderers=(
             "topo",
             "topo-depth",

@@ -231,7 +231,7 @@ def _distance(first: Floats, second: Floats) -> float:
     return float(np.abs(np.subtract(*shares)).max())
 
 
-def _dependence(trial: Trial, pairing: Pairing) -> Score:
+def _dependence(trial: Trial, pairing: Pairing, needs: str) -> Score:
     def correlations(graphs: Graphs, reference: Graphs) -> dict[str, float]:
         found = {}
         for name, first, second, _ in pairing(graphs, _ranked(graphs, reference)):
@@ -245,20 +245,23 @@ def _dependence(trial: Trial, pairing: Pairing) -> Score:
         other = correlations(graphs, reference)
         return {name: abs(rho - other.get(name, 0.0)) for name, rho in real.items()}
 
-    real = correlations(*[trial.subsample(trial.reference)] * 2)
+    reference = trial.subsample(trial.reference)
+    real = correlations(reference, reference)
+    if not real and not any(pairing(reference, _ranked(reference, reference))):
+        raise LeftOut(f"it needs {needs}")
     return _scored(trial, errors, "A dependence is the worst error of a rank correlation.")
 
 
 def column_dependence(trial: Trial) -> Score:
-    return _dependence(trial, _between_columns)
+    return _dependence(trial, _between_columns, "two columns of the same items")
 
 
 def edge_dependence(trial: Trial) -> Score:
-    return _dependence(trial, _along_edges)
+    return _dependence(trial, _along_edges, "a column of nodes or edges")
 
 
 def graph_dependence(trial: Trial) -> Score:
-    return _dependence(trial, _within_graphs)
+    return _dependence(trial, _within_graphs, "a column of nodes or edges")
 
 
 def _chosen(graphs: Graphs, reference: Graphs, name: str | None, *levels: Level) -> Series:
