@@ -101,17 +101,22 @@ def signature(item, name):
     return code(call, "text")
 
 
-def docstring(item):
-    text = item.docstring or griffe.Docstring("")
-    for part in text.parse(
+def sections(item):
+    return (item.docstring or griffe.Docstring("")).parse(
         "google", warnings=False, returns_multiple_items=False, returns_named_value=False
-    ):
+    )
+
+
+def docstring(item):
+    for part in sections(item):
         match part.kind.value:
             case "text":
                 yield part.value
-            case "parameters" | "other parameters" | "attributes":
+            case "parameters" | "other parameters":
                 rows = [[f"`{each.name}`", one_line(each.description)] for each in part.value]
-                yield table([part.kind.value.split()[-1][:-1].title(), "Meaning"], rows)
+                yield table(["Parameter", "Meaning"], rows)
+            case "attributes":
+                pass  # They join those with docstrings of their own.
             case "returns" | "yields":
                 yield f"**{part.kind.value.title()}:** {one_line(part.value[0].description)}"
             case "raises":
@@ -131,8 +136,10 @@ def python_entry(item):
         yield signature(item, f"ggen.{item.name}")
     yield from docstring(item)
     if item.is_class:
-        attributes = members(item, griffe.Kind.ATTRIBUTE)
-        if rows := [[f"`{each.name}`", one_line(each.docstring.value)] for each in attributes]:
+        listed = [part.value for part in sections(item) if part.kind.value == "attributes"]
+        texts = {each.name: each.description for part in listed for each in part}
+        texts |= {each.name: each.docstring.value for each in members(item, griffe.Kind.ATTRIBUTE)}
+        if rows := [[f"`{name}`", one_line(text)] for name, text in texts.items()]:
             yield table(["Attribute", "Meaning"], rows)
         for method in members(item, griffe.Kind.FUNCTION):
             yield f"#### {item.name}.{method.name}"

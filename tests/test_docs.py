@@ -40,7 +40,14 @@ def examples(tmp_path_factory):
     flows = list(ggen.read("citation-dag", options={"graphs": 40}))
     rows = [f"{number},{u},{v}" for number, flow in enumerate(flows) for u, v in flow.edges]
     put(folder / "flows.csv", "\n".join(["graph,source,target", *rows]))
-    ggen.write(ggen.read("pipelines", options={"graphs": 20}), folder / "workflows.jsonl")
+    runs = ggen.read("pipelines", options={"graphs": 20})
+    ggen.write(runs, folder / "workflows.jsonl")
+    rows = [
+        f"{number},{task},{data['label']},{data['runtime']},{' '.join(map(str, run.pred[task]))}"
+        for number, run in enumerate(runs)
+        for task, data in run.nodes(data=True)
+    ]
+    put(folder / "tasks.csv", "\n".join(["workflow,id,type,runtime,depends_on", *rows]))
     flow = nx.DiGraph([(0, 1, {"kind": "data"})], team="web")
     nx.set_node_attributes(flow, "load", "op")
     nx.write_graphml(flow, folder / "flows.graphml")
@@ -104,9 +111,11 @@ def run_commands(code, cli, shows_output):
 def test_commands_and_snippets_run(page, desk, cli):
     if page.name == "molecules.md":
         pytest.importorskip("rdkit")
+    if page.name == "commands.md":
+        ggen.fit("train.g6", model="graphrnn-mlp", out="model")
     for language, code in blocks(page):
-        if file := re.match(r"# (\S+\.(?:py|toml|csv))\n", code):
-            put(Path(file[1]), code)
+        if file := re.match(r"# (\S+\.(?:py|toml))\n", code):
+            Path(file[1]).write_text(code, "utf-8")
         elif language == "python":
             program = compile(code, page.name, "exec")
             if "SLURMCluster" not in code:
