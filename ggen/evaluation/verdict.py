@@ -86,6 +86,7 @@ class _Comparison:
         self.sizes_asked, self.rng = sizes_asked, stream(trial.seed, "verdict")
         self.sets = {role: trial.subsample(trial.sets[role]) for role in shares.real_roles}
         self.sets["generated"] = trial.subsample(trial.generated)
+        self.is_matched_in_size = False
         self.rows = self._choose_rows()
         self.role_of = np.repeat(list(self.rows), [len(rows) for rows in self.rows.values()])
         self.is_real = self.role_of != "generated"
@@ -104,7 +105,8 @@ class _Comparison:
                 role: (least <= self.sets[role].sizes) & (self.sets[role].sizes <= most)
                 for role in self.shares.real_roles
             }
-            usable |= alike if sum(each.sum() for each in alike.values()) >= _FEWEST_GRAPHS else {}
+            self.is_matched_in_size = sum(each.sum() for each in alike.values()) >= _FEWEST_GRAPHS
+            usable |= alike if self.is_matched_in_size else {}
         return {
             role: np.sort(self.rng.permutation(np.flatnonzero(each))[:MOST_JUDGED])
             for role, each in usable.items()
@@ -124,7 +126,8 @@ class _Comparison:
             yield max(found, key=lambda contrast: contrast.weight).finding(metric)
         if not (is_excused or self.trial.is_one_network):
             yield from self.shares.repetition(self.rows, self.rng)
-            yield from self._of_scores({*by_metric, *[_SIZE] * self.is_resized})
+            if not self.is_matched_in_size:  # The scores compare with graphs of all sizes.
+                yield from self._of_scores({*by_metric, *[_SIZE] * self.is_resized})
 
     def _of_scores(self, explained: set[str]) -> Iterator[Finding]:
         """Scores know only the reference, and their own tests need more graphs than ranks do."""
@@ -170,6 +173,8 @@ class _Comparison:
             yield f"Judged against the training graphs, which include the {reference}."
         else:
             yield f"Judged against the {reference} and, for want of more, the {train}."
+        if self.is_matched_in_size:
+            yield f"Of those, {self.is_real.sum():,} with the sizes of the samples were used."
         if trial.selection.is_named_only:
             yield "Only the metrics that were named count."
         if self.is_resized and self.sizes_asked:
@@ -188,10 +193,10 @@ class _Comparison:
         outside = (ours < real.min() / _OTHER_SIZE) | (ours > real.max() * _OTHER_SIZE)
         if any(hit for _, each, hit in self._tested if each.quantity.name == _SIZE):
             return self.sizes_asked or bool(outside.mean() > 0.5)
-        # Few graphs fail the test, although chance would hardly sort them by size like this.
-        is_sorted = bool(outside.all()) and comb(len(self.sizes), len(ours)) > _ONCE_IN
         if self.sizes_asked:
             return bool(outside.mean() > 0.5)
+        # Few graphs fail the test, although chance would hardly sort them by size like this.
+        is_sorted = bool(outside.all()) and comb(len(self.sizes), len(ours)) > _ONCE_IN
         return is_sorted and not self.trial.selection.is_named_only
 
     @cached_property
@@ -202,9 +207,9 @@ class _Comparison:
         """In a set, that is what all real graphs have in common although their sizes vary."""
         if self.trial.is_one_network:
             return contrast.quantity.is_steady
-        sizes, (ours, real) = self.sizes[self.is_real], contrast.sides
+        sizes, real = self.sizes[self.is_real], contrast.sides[1]
         is_constant = contrast.quantity.is_main and np.ptp(real) < 1e-9
-        return bool(is_constant and sizes.max() >= _OTHER_SIZE**2 * sizes.min() and len(ours))
+        return bool(is_constant and sizes.max() >= _OTHER_SIZE**2 * sizes.min())
 
     @cached_property
     def _tested(self) -> list[tuple[str, Contrast, bool]]:

@@ -160,6 +160,13 @@ def test_other_sizes_count_only_if_nobody_asked_for_them(workflows):
     assert "depth: 4 for the real 3." in workflows.score(deep, sizes_asked=True).verdict.reasons
 
 
+def test_a_size_that_was_asked_for_is_judged_by_real_graphs_of_that_size():
+    scorer, samples = Scorer(pipelines(80, 1, widths=(3, 8))), pipelines(40, 2, widths=(7, 8))
+    assert scorer.score(samples).verdict.level == "differs"
+    verdict = scorer.score(samples, sizes_asked=True).verdict
+    assert verdict.level == "close" and "with the sizes of the samples" in verdict.basis
+
+
 def test_one_network():
     def world(nodes, seed, rewired=0.1):
         return nx.connected_watts_strogatz_graph(nodes, 6, rewired, seed=seed)
