@@ -49,7 +49,7 @@ def wire(blueprint: Blueprint, layout: Seating, sweeps: int, rng: Generator) -> 
         per_triangle(degree),
         _places(layout, rng),
     )
-    length = (1 - blueprint.tension) ** 2 * survey(stubs, nodes, np.zeros((len(block), TIES)))
+    length = (1 - blueprint.tension) * survey(stubs, nodes, np.zeros((len(block), TIES)))
     bounds = stubs.indptr[offsets(np.bincount(block))]
     # Half of the work goes evenly to the nodes, as each counts the same for the mean clustering.
     allowance = (_WORK / 4 * (degree + degree.mean() * (degree > 0))).astype(np.int64)

@@ -89,7 +89,7 @@ def sweep(
 
 @kernel
 def survey(stubs: Stubs, nodes: Nodes, ties: Floats) -> float:
-    """Add each node's ties to `ties`, and return the total of the edges' squared lengths."""
+    """Add each node's ties to `ties`, and return the total length of the edges."""
     length = 0.0
     for stub in range(len(stubs.owner)):
         node, other = variable(stubs.owner[stub]), variable(stubs.neighbour[stub])
@@ -251,14 +251,11 @@ def _mix(nodes: Nodes, mixing: Floats, way: int, tail: int, head: int, change: i
 
 @inlined
 def _length(nodes: Nodes, one: int, other: int) -> float:
-    """As if the blocks of the two nodes touched, each on the side that faces the other.
-
-    It is squared, since shortest paths take the longest edges.
-    """
+    """As if the blocks of the two nodes touched, each on the side that faces the other."""
     place = nodes.place
     x, y = place[other, 0] - place[one, 0], place[other, 1] - place[one, 1]
     if nodes.block[one] != nodes.block[other]:
         east, north = place[other, 2] - place[one, 2], place[other, 3] - place[one, 3]
         apart = (place[one, 4] + place[other, 4]) / np.sqrt(east * east + north * north)
         x, y = x + east * apart, y + north * apart
-    return x * x + y * y  # type: ignore[no-any-return]
+    return np.sqrt(x * x + y * y)  # type: ignore[no-any-return]
