@@ -105,7 +105,7 @@ def test_a_rising_validation_loss_brings_in_the_prior_and_the_cooldown_fades_it(
     )
 
     def measure(*losses):
-        for loss in losses:
+        for loss in np.multiply(losses, 10):
             progress.step += 50
             progress.history.append(Measurement(progress.step, 0, 0, loss))
             if progress.best_loss is None or loss < progress.best_loss:

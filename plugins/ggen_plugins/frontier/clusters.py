@@ -11,33 +11,33 @@ from ggen.arrays import Floats, Ints
 from ggen.graphs import Graphs
 from ggen.graphs.algorithms import transitivity
 
-_LEAST_SPREAD = 0.02
-"""Smaller differences between graphs are not magnified."""
+_UNITS = (0.5, 0.06, 0.04)
+"""Differences that matter, in log size, log degree and transitivity."""
 _ROUNDS = 20
 _NEAR_SHARE = 1 / 16
 
 
 def _traits(graphs: Graphs) -> Floats:
     sizes = graphs.sizes
-    return np.c_[np.log(sizes), np.log1p(2 * graphs.edge_counts / sizes), transitivity(graphs)]
+    traits = np.log(sizes), np.log1p(2 * graphs.edge_counts / sizes), transitivity(graphs)
+    return np.divide(np.column_stack(traits), _UNITS)
 
 
-def find_centres(graphs: Graphs, count: int, rng: Generator) -> Floats:
-    """By k-means. The first row holds each trait's spread, which is the unit of the others."""
+def find_centres(graphs: Graphs, most: int, rng: Generator) -> Floats:
+    """By k-means, with no more than the graphs' variety calls for: finer ones invite memorising."""
     traits = _traits(graphs)
-    spread = traits.std(axis=0).clip(min=_LEAST_SPREAD)
-    traits = traits / spread
-    centres = traits[rng.choice(len(traits), count, replace=len(traits) < count)]
+    variety = len(np.unique((traits - np.median(traits, axis=0)).round(), axis=0))
+    centres: Floats = traits[rng.choice(len(traits), min(most, variety), replace=False)]
     # scipy's kmeans2 fails or warns on graphs that are all alike.
     for _ in range(_ROUNDS):
         nearest = _nearest(traits, centres)
         for cluster in np.unique(nearest):
             centres[cluster] = traits[nearest == cluster].mean(axis=0)
-    return np.vstack([spread, centres])
+    return centres
 
 
 def clusters_of(graphs: Graphs, centres: Floats) -> Ints:
-    return _nearest(_traits(graphs) / centres[0], centres[1:])
+    return _nearest(_traits(graphs), centres)
 
 
 def _nearest(traits: Floats, centres: Floats) -> Ints:

@@ -87,8 +87,12 @@ class Frontier:
         if graphs.classes is not None:
             survey[_CLASSES] = graphs.classes.codes_in(self.profile.classes)
         if clusters > 1:
-            centres = survey[_CENTRES] = find_centres(graphs, clusters, job.stream("clusters"))
-            first = survey.get(_CLASSES, 0) * clusters + clusters_of(graphs, centres)
+            survey[_CENTRES] = (
+                job.start[_CENTRES]
+                if job.start
+                else find_centres(graphs, clusters, job.stream("clusters"))
+            )
+            first = clusters_of(graphs, survey[_CENTRES]) + clusters * survey.get(_CLASSES, 0)
             survey[_CLASSES] = first.astype(np.int32)
         return survey
 

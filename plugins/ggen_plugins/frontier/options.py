@@ -44,7 +44,9 @@ class FrontierOptions(Options, frozen=True):
     ] = None
     clusters: Annotated[
         Annotated[int, Meta(ge=1, le=256)] | None,
-        Meta(description="Groups of like graphs; a sample keeps to one. Default: by the data."),
+        Meta(
+            description="The most groups of like graphs. A sample keeps to one. Default: by size."
+        ),
     ] = None
     repeats: Annotated[
         bool, Meta(description="Let a large planned degree repeat a count that is at hand.")

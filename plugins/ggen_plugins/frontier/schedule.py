@@ -9,6 +9,8 @@ _LEAST_COOLDOWN_STEPS = 50
 _LEAST_GAIN, _LEAST_GAIN_FOR_AN_ITEM = 0.002, 2e-4
 """As a share of the loss and, for data that leaves little to chance, in nats a node or edge."""
 _MEMORISING_STEPS, _PRIOR_WARM_UP_STEPS, _STRONGEST_PRIOR = 100, 50, 2
+_LEAST_LOSS_TO_RESTRAIN = 20
+"""In nats a graph. Below it there is little to memorise, and a prior only blunts the rules."""
 
 
 class Convergence(Schedule):
@@ -64,7 +66,9 @@ class Convergence(Schedule):
 
     def observe(self, progress: Progress, loss: float) -> None:
         state = progress.schedule
-        prior, enough = state.get("prior", 0), max(loss * _LEAST_GAIN, self._least_gain)
+        prior = state.get("prior", 0)
+        # Under a prior, the loss creeps down for long after the samples have stopped improving.
+        enough = max(loss * _LEAST_GAIN * (2 if prior else 1), self._least_gain)
         if loss == progress.best_loss:
             state.update(
                 {"best_prior": prior, "best_step" if prior else "free_step": progress.step}
@@ -89,6 +93,7 @@ class Convergence(Schedule):
     def _may_restrain(self, progress: Progress) -> bool:
         return (
             progress.history[-1].validation_loss is not None
+            and (progress.best_loss or 0) > _LEAST_LOSS_TO_RESTRAIN
             and progress.cooling_since is None
             and progress.schedule.get("prior", 0) < _STRONGEST_PRIOR
         )
