@@ -218,7 +218,7 @@ def test_commands_need_no_option_for_one_network(cli):
     table = cli("run", "--data", "one.edges", "--out", "r").stdout
     assert re.search(rf"triangles .* {sum(nx.triangles(graph).values()) // 3}\n", table)
     assert re.search(r"lookalike +er +ba +real", table)
-    assert re.search(r"<img alt=.*[Dd]istribution", Path("r/report.html").read_text("utf-8"))
+    assert "What the metrics compare" in Path("r/report.html").read_text("utf-8")
 
     cli("fit", "--data", "one.edges", "--out", "m")
     cli("sample", "m", "--out", "s.jsonl")
@@ -229,7 +229,7 @@ def test_commands_need_no_option_for_one_network(cli):
     length = nx.average_shortest_path_length
     assert scores["path-length"]["floor"] == pytest.approx(length(graph))
     assert scores["path-length"]["value"] == pytest.approx(mean_of(length, samples))
-    assert re.search(r"<img alt=.*[Dd]istribution", Path("page.html").read_text("utf-8"))
+    assert "What the metrics compare" in Path("page.html").read_text("utf-8")
 
 
 def test_histograms_of_one_network_are_compared_by_their_greatest_gap():
