@@ -117,6 +117,7 @@ class ColumnPlan:
 
 
 def column_model_of(learnt: LearntColumns) -> ColumnModel:
+    """The model of columns that a run names, built with its stored options."""
     spec = learnt.model.spec(ColumnModelSpec)
     return spec.build(parse_options(spec.options(), learnt.model.options, "columns"), learnt.schema)
 

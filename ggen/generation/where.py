@@ -29,6 +29,8 @@ Forecasts = Mapping[str, tuple[Floats, Floats]]
 
 @dataclass(frozen=True)
 class Where:
+    """One condition: a range of a column with this standard deviation, or one of its categories."""
+
     text: str
     field: Field
     spread: float = 0.0
@@ -72,6 +74,7 @@ class Where:
 
 
 def parse_where(texts: str | Sequence[str] | None, learnt: LearntColumns | None) -> list[Where]:
+    """The conditions, checked against the learnt columns and against each other."""
     wheres = [
         _parsed(text, learnt) for text in ([texts] if isinstance(texts, str) else texts or ())
     ]

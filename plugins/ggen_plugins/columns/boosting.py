@@ -20,6 +20,8 @@ _RATE, _ROW_SHARE, _PATIENCE = 0.15, 0.6, 20
 
 
 class Trees(NamedTuple):
+    """An ensemble, whose prediction is the sum over its trees."""
+
     features: Array
     """[trees, inner nodes], like `cuts`."""
     cuts: Floats

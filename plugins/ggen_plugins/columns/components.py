@@ -24,6 +24,8 @@ _LEAST_BLUR, _LONE_BLUR, _POOLED_GAPS = 1e-4, 1e-2, 30
 
 @dataclass(frozen=True, eq=False)
 class Scale:
+    """A component's quantiles, which turn its values into normal scores and back."""
+
     knots: Floats
     limits: Floats
     """The least and the greatest value, and the number of the grid's points in 1, or 0."""
@@ -100,6 +102,8 @@ def _grid(values: Floats) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Component:
+    """One element of a column, with all that is needed to read it and to write it."""
+
     field: Field
     element: int
     scale: Scale

@@ -193,11 +193,8 @@ class _Learner:
         linear = [self._ridge.left_out(each) for each in spaces]
         in_scores = int(np.argmin([error(sums, space) for space, sums in enumerate(linear)]))
         start, (slopes, intercept) = linear[in_scores], self._ridge.fit(spaces[in_scores])
-        last, held, flat = (
-            len(spaces) - 1,
-            self._folds == 0,
-            np.full(len(values), spaces[-1].mean()),
-        )
+        last, held = len(spaces) - 1, self._folds == 0
+        flat = np.full(len(values), spaces[last].mean())
         first, alone = boosted(start, in_scores, 0), boosted(flat, last, 0)
         if error(alone[1], last, held) < _CLEARLY_BETTER * error(first[1], in_scores, held):
             first, in_scores, start, slopes, intercept = alone, last, flat, 0 * slopes, flat[0]
@@ -217,6 +214,7 @@ class _Learner:
 def _errors(guesses: Floats, values: Floats) -> Floats:
     count = np.clip(len(values) // _FEWEST_IN_A_BAND, 1, _ERROR_BANDS)
     bands = np.array_split(guesses.argsort(), count)
+    squares = (guesses - values) ** 2
     return np.array(
-        [(guesses[b].mean(), np.mean((guesses - values)[b] ** 2) ** 0.5) for b in bands]
+        [(guesses[band].mean(), squares[band].mean() ** 0.5) for band in bands]
     ).T.copy()

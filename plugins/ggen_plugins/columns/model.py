@@ -49,6 +49,8 @@ _Step = tuple[Component, NamedArrays]
 
 
 class Context:
+    """The default model of columns."""
+
     def __init__(self, schema: Schema, leaf: int) -> None:
         self._fields = {level: [f for f in schema if f.level == level] for level in LEVELS}
         self._leaf, self._steps = leaf, OnceForTheSame(self._restore)

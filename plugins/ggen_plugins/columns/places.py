@@ -73,6 +73,7 @@ def hashed(*parts: Array | int) -> Ints:
 
 
 def label_keys(labels: Labels | None, count: int) -> Ints:
+    """A key for each label that does not depend on the vocabulary; `count` zeros without labels."""
     if labels is None:
         return np.zeros(count, np.int64)
     texts = (text.encode(errors="surrogatepass") for text in labels.vocabulary)
@@ -80,6 +81,7 @@ def label_keys(labels: Labels | None, count: int) -> Ints:
 
 
 def commonest_labels(graphs: Graphs) -> Ints:
+    """The keys of the node labels that are worth counting."""
     keys, counts = np.unique(label_keys(graphs.node_labels, 0), return_counts=True)
     return keys[np.argsort(-counts, stable=True)[:_COUNTED_LABELS]]
 

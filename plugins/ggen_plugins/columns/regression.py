@@ -1,11 +1,12 @@
 """Ridge regression."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from ggen.arrays import Floats
+from ggen.arrays import Bools, Floats
 
 _PENALTIES = 10.0 ** np.arange(-2, 7, 0.5)
 _FOLDS = 5
@@ -29,14 +30,17 @@ class Ridge:
     def left_out(self, targets: Floats) -> Floats:
         """What each row gets from a fit without its fold."""
         penalty, guesses = self._along(targets)[1], np.empty(self._count)
-        for fold in range(_FOLDS):
-            held = np.arange(self._count) % _FOLDS == fold
-            table, mean = self._table[~held], targets[~held].mean()
-            gram, means = _centred_gram(table)
-            gram[np.diag_indices_from(gram)] += penalty
-            slopes = cho_solve(cho_factor(gram), table.T @ (targets[~held] - mean))
+        for held, table, gram, means in self._folds:
+            mean, factor = targets[~held].mean(), cho_factor(gram + penalty * np.eye(len(gram)))
+            slopes = cho_solve(factor, table.T @ (targets[~held] - mean))
             guesses[held] = self._table[held] @ slopes + mean - means @ slopes
         return guesses
+
+    @cached_property
+    def _folds(self) -> list[tuple[Bools, Any, Floats, Floats]]:
+        """Each one's rows, and the table of the others with its Gram matrix and means."""
+        folds = (np.arange(self._count) % _FOLDS == fold for fold in range(_FOLDS))
+        return [(held, rest := self._table[~held], *_centred_gram(rest)) for held in folds]
 
     def _along(self, targets: Floats) -> tuple[Floats, float]:
         """The targets' products with the principal axes, and the best penalty."""

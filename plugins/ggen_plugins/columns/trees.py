@@ -63,6 +63,7 @@ def roots_of(kinds: Sequence[Ints], keys: Ints, tiers: Ints) -> Ints:
 
 
 def learn(component: Component, lesson: Lesson, leaf: int, rng: Generator) -> dict[str, Array]:
+    """The component's weights, with about `leaf` donors or more in each leaf."""
     keys, tiers, roots, members = _kinds(lesson.kinds, rng)
     orders, broke = _orders(component, lesson)
     arrays = {"keys": keys, "tiers": tiers, "orders": orders}

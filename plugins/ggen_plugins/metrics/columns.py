@@ -202,6 +202,8 @@ def _scored(
 
 
 def column_distributions(trial: Trial) -> Score:
+    """The worst column's Kolmogorov-Smirnov distance, as a mean over labels."""
+
     def errors(graphs: Graphs, reference: Graphs) -> dict[str, float]:
         found = {}
         for series in _series(graphs, reference):
@@ -253,14 +255,17 @@ def _dependence(trial: Trial, pairing: Pairing, needs: str) -> Score:
 
 
 def column_dependence(trial: Trial) -> Score:
+    """The worst error of a rank correlation between two columns."""
     return _dependence(trial, _between_columns, "two columns of the same items")
 
 
 def edge_dependence(trial: Trial) -> Score:
+    """The worst error of a rank correlation between the values at and on an edge."""
     return _dependence(trial, _along_edges, "a column of nodes or edges")
 
 
 def graph_dependence(trial: Trial) -> Score:
+    """The worst error of the rank correlation of a value with the others in its graph."""
     return _dependence(trial, _within_graphs, "a column of nodes or edges")
 
 
