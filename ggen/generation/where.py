@@ -49,7 +49,7 @@ class Where:
         """How far each graph's value is from meeting the condition, in standard deviations."""
         column = graphs.graph_data[self.field.name]
         if self.category is not None or not isinstance(column, Numbers):
-            return 1.0 * (column.labels().codes_in((self.category or "",)) != 0)
+            return np.where(column.labels().codes_in((self.category or "",)) == 0, 0.0, 1.0)
         return self._shortfall(column.reals(), _DRAWN_MARGIN * self.spread * self.is_exact)
 
     def expected_shortfall(self, forecasts: Forecasts) -> Floats | float:

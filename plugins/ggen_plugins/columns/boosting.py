@@ -91,14 +91,8 @@ def _cuts(values: Floats) -> Floats:
 @compiled
 def _reaches(bins: Array, split: int, ends: Ints) -> bool:
     """Whether a row of ascending bins has at least that much of the feature of `split`."""
-    low, high = 0, len(bins)
-    while low < high:
-        middle = (low + high) // 2
-        if bins[middle] < split:
-            low = middle + 1
-        else:
-            high = middle
-    return bool(split >= 0 and low < len(bins) and bins[low] < ends[split])
+    at = np.searchsorted(bins, split)
+    return bool(split >= 0 and at < len(bins) and bins[at] < ends[split])
 
 
 @compiled

@@ -94,7 +94,7 @@ def _measures(graphs: Graphs, layers: Ints) -> list[Array]:
         algorithms.triangles(plain),
         algorithms.cycles_and_walks(plain)[0],
         algorithms.mean_clustering(plain),
-        *(algorithms.greatest(graphs, each) for each in (steps, layers, plain.degrees)),
+        *(algorithms.greatest(graphs, each) for each in (steps.astype(int), layers, plain.degrees)),
     ]
 
 
