@@ -127,7 +127,12 @@ def test_commands_and_snippets_run(page, desk, cli):
             with chdir(mkdtemp(dir=".")):
                 assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example).failed
         elif "[OPTIONS]" not in code:
-            run_commands(code, cli, shows_output=False)
+            run_commands(code, cli, shows_output=language == "console")
+
+
+def test_the_readme_quotes_the_tutorial():
+    [quoted] = [code for language, code in blocks(ROOT / "README.md") if language == "text"]
+    assert quoted in (ROOT / "docs" / "tutorial.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -143,5 +148,5 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_is_current():
     pages = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["pages"]()
-    for name, text in [("reference.md", pages["reference.md"])]:
+    for name, text in pages.items():
         assert text == (ROOT / "docs" / name).read_text("utf-8"), "Run docs/make_reference.py"
