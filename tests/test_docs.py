@@ -48,6 +48,8 @@ def examples(tmp_path_factory):
         for task, data in run.nodes(data=True)
     ]
     put(folder / "tasks.csv", "\n".join(["workflow,id,type,runtime,depends_on", *rows]))
+    designs = [nx.DiGraph(run, accuracy=0.6 + n / 70) for n, run in enumerate(runs)]
+    ggen.write(designs, folder / "architectures.jsonl")
     flow = nx.DiGraph([(0, 1, {"kind": "data"})], team="web")
     nx.set_node_attributes(flow, "load", "op")
     nx.write_graphml(flow, folder / "flows.graphml")
@@ -95,7 +97,8 @@ def words(text):
 
 def run_commands(code, cli, shows_output):
     for command, shown in COMMAND.findall(code):
-        arguments = shlex.split(command, comments=True)
+        # A barely trained model needs many draws for each sample.
+        arguments = shlex.split(re.sub(r"--count \d\d+", "--count 4", command), comments=True)
         # Studies have tests of their own, and would need the network here.
         if arguments[0] == "bench":
             arguments = ["bench", "--help"] if "paper" in arguments else [*arguments, "--dry-run"]
