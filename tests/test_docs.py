@@ -97,8 +97,9 @@ def words(text):
 
 def run_commands(code, cli, shows_output):
     for command, shown in COMMAND.findall(code):
-        # A barely trained model needs many draws for each sample.
-        arguments = shlex.split(re.sub(r"--count \d\d+", "--count 4", command), comments=True)
+        if not shows_output:  # A barely trained model needs many draws for each sample.
+            command = re.sub(r"--count \d+", "--count 1", command)
+        arguments = shlex.split(command, comments=True)
         # Studies have tests of their own, and would need the network here.
         if arguments[0] == "bench":
             arguments = ["bench", "--help"] if "paper" in arguments else [*arguments, "--dry-run"]
