@@ -99,6 +99,7 @@ def run_commands(code, cli, shows_output):
     for command, shown in COMMAND.findall(code):
         if not shows_output:  # A barely trained model needs many draws for each sample.
             command = re.sub(r"--count \d+", "--count 1", command)
+            command = re.sub(r"^run ", "run --count 16 ", command)
         arguments = shlex.split(command, comments=True)
         # Studies have tests of their own, and would need the network here.
         if arguments[0] == "bench":
