@@ -29,6 +29,7 @@ from ggen.graphs.algorithms.structure import (
     layers,
     measure_facts,
     parts_pass,
+    search_breadth_first,
 )
 from ggen.graphs.algorithms.subgraphs import (
     EDGE_KINDS,
@@ -69,6 +70,7 @@ __all__ = [
     "parts_pass",
     "path_length",
     "renumbered_by_structure",
+    "search_breadth_first",
     "transitivity",
     "triangles",
     "wedges",

@@ -5,7 +5,7 @@ import numpy as np
 from ggen._native.compiling import compiled
 from ggen._support.threads import in_spans
 from ggen.arrays import Floats, Ints, offsets, owners, ranges, ratio
-from ggen.graphs.algorithms.structure import communities, component_roots
+from ggen.graphs.algorithms.structure import communities, component_roots, search_breadth_first
 from ggen.graphs.algorithms.subgraphs import cliques, wedges
 from ggen.graphs.batch import Graphs
 
@@ -73,9 +73,9 @@ def path_length(graphs: Graphs) -> Floats:
     sources, sums = starts[offsets(counts)[graph] + along], np.zeros(len(graph))
 
     def search(first: int, last: int) -> None:
-        distance, queue = np.zeros(plain.node_count, np.int32), np.empty(largest.max(), np.int32)
+        level, queue = np.zeros(plain.node_count, np.int32), np.empty(largest.max(), np.int32)
         part = slice(first, last)
-        _sum_distances(plain.indptr, plain.indices, sources[part], distance, queue, sums[part])
+        _sum_distances(plain.indptr, plain.indices, sources[part], level, queue, sums[part])
 
     in_spans(search, (plain.sizes + plain.entry_counts)[graph])
     return ratio(np.bincount(graph, sums, len(plain)), searches * (largest - 1))
@@ -91,19 +91,10 @@ def _most_searches(plain: Graphs) -> Ints:
 
 @compiled
 def _sum_distances(
-    indptr: Ints, indices: Ints, sources: Ints, distance: Ints, queue: Ints, sums: Floats
+    indptr: Ints, indices: Ints, sources: Ints, level: Ints, queue: Ints, sums: Floats
 ) -> None:
-    """Breadth first. `distance` is one too great, so that 0 can stand for not yet reached."""
     for search in range(len(sources)):
-        queue[0], distance[sources[search]] = sources[search], 1
-        head, tail = 0, 1
-        while head < tail:
-            node = queue[head]
-            head += 1
-            for other in indices[indptr[node] : indptr[node + 1]]:
-                if not distance[other]:
-                    distance[other], queue[tail] = distance[node] + 1, other
-                    tail += 1
-        for node in queue[:tail]:
-            sums[search] += distance[node] - 1
-            distance[node] = 0
+        reached = search_breadth_first(indptr, indices, sources[search], level, queue)
+        for node in queue[:reached]:
+            sums[search] += level[node] - 1
+            level[node] = 0

@@ -235,3 +235,17 @@ def _widen(indptr: Ints, indices: Ints, graph_of_node: Ints, widths: Ints) -> No
         if indptr[node] < indptr[node + 1]:
             least, greatest = indices[indptr[node]], indices[indptr[node + 1] - 1]
             widths[graph] = max(int(widths[graph]), int(node - least), int(greatest - node))
+
+
+@compiled
+def search_breadth_first(indptr: Ints, indices: Ints, root: int, level: Ints, queue: Ints) -> int:
+    """Queue the nodes of `level` 0 that `root` reaches, and count them. The root's level is 1."""
+    level[root], queue[0], head, tail = 1, root, 0, 1
+    while head < tail:
+        node = queue[head]
+        head += 1
+        for neighbour in indices[indptr[node] : indptr[node + 1]]:
+            if not level[neighbour]:
+                level[neighbour], queue[tail] = level[node] + 1, neighbour
+                tail += 1
+    return tail

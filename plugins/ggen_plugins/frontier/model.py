@@ -1,7 +1,7 @@
 """`frontier` as ggen's core sees a model."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,9 @@ class Frontier:
         self._cpu_engine = OnceForTheSame(
             lambda weights: cpu_engine(*from_stored(self._learnt(weights)))
         )
+        self._torch_engines = cache(
+            lambda device: OnceForTheSame(partial(self.torch_engine, device=device))
+        )
 
     def fit(self, job: TrainingJob) -> NamedArrays:
         from ggen.training.device import one_torch_thread
@@ -83,7 +86,7 @@ class Frontier:
     def _survey(self, job: TrainingJob) -> NamedArrays:
         """What sampling needs to know of the training graphs."""
         graphs, clusters = job.graphs, self.vocabulary.clusters
-        survey = {_SIZES: graphs.sizes}
+        survey: dict[str, Array] = {_SIZES: graphs.sizes}
         if graphs.classes is not None:
             survey[_CLASSES] = graphs.classes.codes_in(self.profile.classes)
         if clusters > 1:
@@ -187,7 +190,7 @@ class Frontier:
 
     def _sampler(self, weights: NamedArrays, limits: Limits, device: str) -> Sampler:
         on_cpu = device == "cpu"
-        engine = self._cpu_engine(weights) if on_cpu else self.torch_engine(weights, device)
+        engine = (self._cpu_engine if on_cpu else self._torch_engines(device))(weights)
         return Sampler(self.vocabulary, engine, weights["biases"].shape[1], limits, on_cpu)
 
     def torch_engine(self, weights: NamedArrays, device: str) -> Engine:

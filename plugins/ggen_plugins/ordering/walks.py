@@ -9,6 +9,7 @@ from heapq import heappop, heappush
 import numpy as np
 
 from ggen.arrays import Ints
+from ggen.graphs.algorithms import search_breadth_first
 from ggen.kernels import compiled
 
 
@@ -18,7 +19,7 @@ def breadth_first(indptr: Ints, indices: Ints, order: Ints) -> None:
     placed = 0
     for root in range(len(order)):
         if not level[root]:
-            placed += _spread(indptr, indices, root, level, order[placed:])
+            placed += search_breadth_first(indptr, indices, root, level, order[placed:])
 
 
 @compiled
@@ -28,26 +29,16 @@ def from_the_periphery(indptr: Ints, indices: Ints, order: Ints) -> None:
     placed = 0
     for root in range(len(order)):
         if not level[root]:
-            last = placed + _spread(indptr, indices, root, first_level, order[placed:]) - 1
+            last = (
+                placed
+                + search_breadth_first(indptr, indices, root, first_level, order[placed:])
+                - 1
+            )
             start = order[last]
             for node in order[placed:last]:
                 if first_level[node] == first_level[start]:
                     start = min(start, node)
-            placed += _spread(indptr, indices, start, level, order[placed:])
-
-
-@compiled
-def _spread(indptr: Ints, indices: Ints, root: int, level: Ints, queue: Ints) -> int:
-    """Queue the nodes without a level that `root` reaches, and return how many there are."""
-    level[root], queue[0], head, tail = 1, root, 0, 1
-    while head < tail:
-        node = queue[head]
-        head += 1
-        for neighbour in indices[indptr[node] : indptr[node + 1]]:
-            if not level[neighbour]:
-                level[neighbour], queue[tail] = level[node] + 1, neighbour
-                tail += 1
-    return tail
+            placed += search_breadth_first(indptr, indices, start, level, order[placed:])
 
 
 def depth_first(indptr: Ints, indices: Ints, order: Ints) -> None:
