@@ -311,7 +311,7 @@ def test_a_total_of_the_nodes_values_needs_no_large_graph(rng):
 
 
 def test_a_rare_condition_tunes_a_copy_of_the_generator(rng):
-    chains = ggen.read([nx.path_graph(16, nx.DiGraph)] * 1500)
+    chains = ggen.read([nx.path_graph(18, nx.DiGraph)] * 1500)
     chains = replace(chains, node_labels=column_of(rng.choice(["a", "b", "c"], chains.node_count)))
 
     def counts(graphs, label):
@@ -320,9 +320,9 @@ def test_a_rare_condition_tunes_a_copy_of_the_generator(rng):
     columns = {label: counts(chains, label) + rng.normal(0, 0.1, 1500) for label in "ab"}
     model = ggen.fit(having(chains, "graph", **columns), model="frontier", orderer="topo", steps=60)
     free = model.sample(50, seed=1)
-    # One real graph in 3,300 would have as many of both.
-    samples, tally = model.sampler(Sampling(200, where=["a>=7.5", "b>=7.5"]), 0).gathered()
-    assert min(counts(samples, "a").min(), counts(samples, "b").min()) >= 8 and tally.steered > 150
+    # One real graph in 8,000 would have as many of both.
+    samples, tally = model.sampler(Sampling(200, where=["a>=8.5", "b>=8.5"]), 0).gathered()
+    assert min(counts(samples, "a").min(), counts(samples, "b").min()) >= 9 and tally.steered > 150
     assert np.mean(samples.edge_counts == samples.sizes - 1) > 0.9
-    assert len(np.unique(samples.node_labels.codes.reshape(200, 16), axis=0)) > 150
+    assert len(np.unique(samples.node_labels.codes.reshape(200, 18), axis=0)) > 150
     assert model.sample(50, seed=1).node_labels.texts() == free.node_labels.texts()

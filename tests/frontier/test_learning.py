@@ -152,4 +152,4 @@ def test_large_graphs_keep_to_a_cluster_that_suits_their_class_and_size():
         samples = trained.sample(8, nodes=nodes, graph_class="b", require="none")
         assert {graph.graph["class"] for graph in samples} == {"b"}
         assert samples.edge_count / samples.node_count == pytest.approx(edges_a_node, abs=0.15)
-    assert np.isfinite(trained.nll([paths[0], nx.path_graph(101)])).all()
+    assert np.isfinite(trained.score([paths[0], nx.path_graph(101)], orders=1)).all()

@@ -23,7 +23,7 @@ def test_run_requires_and_scores_molecules(cli, smi, library, tmp_path):
     scores = json.loads(cli("run", *arguments, "--require", "none", "--json").stdout)
     assert scores["protocol"] == "molecules" and "er" not in scores["baselines"]
     assert "molecule" in ggen.load("run").record.required
-    assert 'alt="graphs of' in (tmp_path / "run" / "report.html").read_text()
+    assert 'alt="Real and generated graphs' in (tmp_path / "run" / "report.html").read_text()
 
     cli("sample", "run", "--count", 40, "--require", "none", "--out", "raw.smi")
     lines = (tmp_path / "raw.smi").read_text().splitlines()
