@@ -136,8 +136,9 @@ def arrow_array(column: Column) -> Any:
     flat = pa.array(column.values.ravel(), mask=column.gaps.ravel())
     if not column.width:
         return flat
-    starts = pa.array(np.arange(0, len(flat) + 1, column.width))
-    return pa.LargeListArray.from_arrays(starts, flat, mask=pa.array(~column.present))
+    # Parquet wants a missing list to be empty.
+    starts, parts = offsets(column.present * column.width), column.present.repeat(column.width)
+    return pa.LargeListArray.from_arrays(starts, flat.filter(parts), mask=pa.array(~column.present))
 
 
 def to_pandas(graphs: object) -> Tables:

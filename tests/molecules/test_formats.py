@@ -89,6 +89,10 @@ def test_mutated_smiles_are_read_as_rdkit_reads_them(library, graphs_of, tmp_pat
     expected = {text: canonical(text) for text in texts if text[:1] not in "#"}
     # Graphs hold no dative bond, and no aromatic one outside a ring.
     expected = {t: each for t, each in expected.items() if not re.search("[<>:]", each or "")}
+    if rdBase.rdkitVersion < "2026":
+        # It has another view of triple bonds in aromatic rings, and of a proton with a bond.
+        disputed = re.compile(r"#[cnos1-9]|[cnos]\d*#|\[H\+\]")
+        expected = {t: each for t, each in expected.items() if not disputed.search(t)}
     graphs = graphs_of(*expected)
     valid = is_sanitisable(graphs)
     assert 0.1 < valid.mean() < 0.9

@@ -322,8 +322,10 @@ def _split_quoted(
                 lines.append(number)
             yield (line.strip() if separator == SPACE else line) + "\n"
 
+    # Python 3.13 takes no line end as a delimiter.
+    delimiter = "\0" if separator == "\n" else separator
     try:
-        for row in csv.reader(content(), delimiter=separator, skipinitialspace=True, strict=True):
+        for row in csv.reader(content(), delimiter=delimiter, skipinitialspace=True, strict=True):
             cells += row
             widths.append(len(row))
     except csv.Error as error:
