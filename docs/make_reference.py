@@ -183,7 +183,7 @@ def commands_page():
 
 
 def option_cells(option):
-    default = "" if option.default in (None, "") else f"`{option.default}`"
+    default = "" if option.default in (None, "", ()) else f"`{option.default}`"
     return [f"`{option.name}`", default, option.description]
 
 

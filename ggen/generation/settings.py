@@ -74,8 +74,11 @@ def _changed(values: Mapping[str, Any], defaults: Iterable[Options]) -> dict[str
 
 
 def _named(name: str, options: Mapping[str, Any]) -> str:
-    pairs = ", ".join(
-        f"{key} {f'{value:.4g}' if isinstance(value, float) else value}"
-        for key, value in options.items()
-    )
+    pairs = ", ".join(f"{key} {_brief(value)}" for key, value in options.items())
     return f"{name} ({pairs})" if pairs else name
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list) and any(isinstance(each, list) for each in value):
+        return str(len(value))
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

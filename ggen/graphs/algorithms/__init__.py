@@ -1,6 +1,6 @@
 """Algorithms on whole batches. Importing this package imports numba, but compiles nothing."""
 
-from ggen.graphs.algorithms.colours import neighbourhood_colours
+from ggen.graphs.algorithms.colours import neighbourhood_colours, scrambled
 from ggen.graphs.algorithms.isomorphism import (
     has_twin,
     isomorphism_classes,
@@ -70,6 +70,7 @@ __all__ = [
     "parts_pass",
     "path_length",
     "renumbered_by_structure",
+    "scrambled",
     "search_breadth_first",
     "transitivity",
     "triangles",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ggen.training import Orderings
 
 _MAX_LABELS = 4096
+_USUAL_ROLES, _SURVEYED_ITEMS = 128, 1_000_000
 _DENSE_SHARE, _DENSE_DEGREE = 1 / 32, 16
 """From here on, offering every open node once costs less than choosing among many for each link."""
 
@@ -30,20 +32,32 @@ def _build_codec(options: ActionsOptions, profile: Profile) -> Codec:
     return Actions(options, profile)
 
 
-def _settle_codec(options: ActionsOptions, orderings: Orderings, _: Generator) -> ActionsOptions:
+def _settle_codec(options: ActionsOptions, orderings: Orderings, rng: Generator) -> ActionsOptions:
+    from ggen_plugins.frontier.codec import Actions
+    from ggen_plugins.frontier.roles import common_roles
+
+    profile, most = orderings.profile, options.max_roles
+    if most is None:
+        most = _USUAL_ROLES * (len(profile.edge_labels) > 1)
+    roles: tuple[tuple[int, ...], ...] = ()
+    if most:
+        some = orderings.graphs.subsample(_SURVEYED_ITEMS, sys.maxsize, rng)
+        roles = common_roles(Actions(options, profile).ports(some), most)
     graphs = orderings.graphs.undirected
     density = options.density
     if density is None:
         density = len(graphs.indices) / max(float(graphs.sizes @ (graphs.sizes - 1)), 1)
         density *= density >= _DENSE_SHARE and graphs.degrees.mean() >= _DENSE_DEGREE
     return ActionsOptions(
-        options.max_degree or int(graphs.degrees.max()) or 1, round(float(density), 6)
+        options.max_degree or int(graphs.degrees.max()) or 1, round(float(density), 6), most, roles
     )
 
 
 def _build_model(options: FrontierOptions, profile: Profile, codec: Codec) -> Model:
+    from ggen_plugins.frontier.codec import Actions
     from ggen_plugins.frontier.model import Frontier
 
+    assert isinstance(codec, Actions)
     return Frontier(options, profile, codec)
 
 

@@ -2,7 +2,8 @@
 
 sizes    [graphs]
 classes  [graphs]
-nodes    [nodes, 3]   links to earlier nodes; links that later nodes will make to it; label
+nodes    [nodes, 3]   links to earlier nodes; links that later nodes will make to it; label,
+                      or role where the codec has roles
 links    [links, 4]   the earlier node, numbered within its graph; direction; label; and the
                       label of the edge back, in a mutual pair. Node after node, oldest first.
 
@@ -11,13 +12,15 @@ A class or label is a code, or -1 where it is not known and the model is to choo
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ggen.arrays import Ints, NamedArrays, offsets, owners
+from ggen.arrays import Bools, Ints, NamedArrays, offsets, owners
 from ggen.facts import Profile
 from ggen.graphs import Graphs, Labels
 from ggen_plugins.frontier.options import ActionsOptions
+from ggen_plugins.frontier.roles import Ports, Roles
 
 LINKS, PLANNED, LABEL = range(3)
 EARLIER, DIRECTION, EDGE_LABEL, BACK_LABEL = range(4)
@@ -32,7 +35,29 @@ class Actions:
     @property
     def dimensions(self) -> Mapping[str, int]:
         per_million = round(1e6 * (self.options.density or 0))
-        return {"max_degree": self.options.max_degree or 1, "links_per_million_pairs": per_million}
+        return {
+            "max_degree": self.options.max_degree or 1,
+            "links_per_million_pairs": per_million,
+            "node_codes": len(self._roles),
+        }
+
+    @cached_property
+    def _roles(self) -> Roles:
+        return Roles(len(self.profile.node_labels) or 1, self.options.roles)
+
+    def ports(self, graphs: Graphs) -> Ports:
+        return Ports.of(
+            graphs,
+            _codes(graphs.node_labels, self.profile.node_labels, graphs.node_count),
+            _codes(graphs.edge_labels, self.profile.edge_labels, len(graphs.indices)),
+        )
+
+    def encode_partial(self, ordered: Graphs) -> tuple[NamedArrays, Bools]:
+        """A node's role is not settled yet. With roles, it names a row of those that it may take."""
+        sequences, choices = self.encode(ordered), np.zeros((0, 0), np.bool_)
+        if self.options.roles and len(ordered):
+            choices, sequences["nodes"][:, LABEL] = self._roles.within_reach(self.ports(ordered))
+        return sequences, choices
 
     def encode(self, ordered: Graphs) -> NamedArrays:
         profile, count = self.profile, ordered.node_count
@@ -56,7 +81,11 @@ class Actions:
         nodes = np.empty((count, 3), np.int32)
         nodes[:, LINKS] = np.bincount(later, minlength=count)
         nodes[:, PLANNED] = np.bincount(earlier, minlength=count)
-        nodes[:, LABEL] = _codes(ordered.node_labels, profile.node_labels, count)
+        nodes[:, LABEL] = (
+            self._roles.codes(self.ports(ordered))
+            if self.options.roles and count
+            else _codes(ordered.node_labels, profile.node_labels, count)
+        )
         classes = _codes(ordered.classes, profile.classes, len(ordered))
         return {"sizes": ordered.sizes, "classes": classes, "nodes": nodes, "links": links}
 
@@ -72,7 +101,7 @@ class Actions:
             np.append(np.where(backward, later, earlier), later[mutual]),
             np.append(np.where(backward, earlier, later), earlier[mutual]),
             directed=profile.directed,
-            node_labels=_labels(nodes[:, LABEL], profile.node_labels),
+            node_labels=_labels(self._roles.label_of[nodes[:, LABEL]], profile.node_labels),
             edge_labels=_labels(edge_labels, profile.edge_labels),
             classes=_labels(sequences["classes"], profile.classes),
         )

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ggen.arrays import Array, Floats, Ints
+from ggen.arrays import Array, Bools, Floats, Ints
 from ggen.kernels import exponentiate, inlined, kernel, variable
 from ggen_plugins.frontier import codec
 from ggen_plugins.frontier.network.memory import Memory, Tape, advance, view
@@ -59,6 +59,8 @@ class Limits(NamedTuple):
     """Links that must not be made, as `later << 32 | earlier`, ascending for each task."""
     only_scoring: bool = False
     """The prefixes are whole graphs, and a task's weight is the chance of its own."""
+    choices: Bools = np.zeros((0, 0), np.bool_)
+    """The roles that the prefixes' nodes may take. See `Actions.encode_partial`."""
 
 
 class Lanes(NamedTuple):
@@ -216,6 +218,10 @@ def _draw_value(
         # The draw is used up all the same, so that a seed gives one graph for its class.
         _uniform(now)
         return int(task.graph_class)
+    if now.phase == state.NODE_LABEL and scripted and len(limits.choices):
+        for code in range(len(chances)):
+            chances[code] *= limits.choices[value, code]
+        return _choose(now, chances, whole, task)
     if now.phase != state.LINK:
         return least + _choose(now, chances[least : greatest + 1], whole, task)
     if scripted:

@@ -10,7 +10,7 @@ from ggen import Stored
 from ggen.arrays import Array, Floats, Ints, NamedArrays
 from ggen.facts import Profile
 from ggen.graphs import Graphs
-from ggen.protocols import Codec, Request
+from ggen.protocols import Request
 from ggen.training import TrainingJob
 from ggen.weights import OnceForTheSame, require_shapes
 from ggen_plugins.frontier.batches import Rounds
@@ -33,14 +33,14 @@ _PROBED_NODES, _FEWEST_PROBED = 16_000, 8
 
 
 class Frontier:
-    def __init__(self, options: FrontierOptions, profile: Profile, codec: Codec) -> None:
+    def __init__(self, options: FrontierOptions, profile: Profile, codec: Actions) -> None:
         self.options, self.profile, self.codec = options, profile, codec
         max_degree, clusters = codec.dimensions["max_degree"], options.clusters or 1
         self.vocabulary = Vocabulary(
             classes=(len(profile.classes) or 1) * clusters,
             directions=3 if profile.directed and not profile.topological else 1,
             edge_labels=len(profile.edge_labels) or 1,
-            node_labels=len(profile.node_labels) or 1,
+            node_labels=codec.dimensions["node_codes"],
             degree_codes=codes_for(max_degree),
             topological=int(profile.topological),
             largest=profile.max_nodes,
@@ -116,10 +116,12 @@ class Frontier:
         self, weights: NamedArrays, request: Request, rng: np.random.Generator
     ) -> NamedArrays:
         assert self.options.max_nodes, "the spec settles it"
-        prefixes = self.codec.encode(request.extend or Graphs.concatenate([]))
+        prefixes, choices = self.codec.encode_partial(request.extend or Graphs.concatenate([]))
         connected = any(requirement.connected for requirement in request.require)
         temperature = float(request.temperature)
-        limits = Limits(Script.of(prefixes), self.options.max_nodes, connected, temperature)
+        limits = Limits(
+            Script.of(prefixes), self.options.max_nodes, connected, temperature, choices=choices
+        )
         sampler = self._sampler(weights, limits, request.device)
         profile, is_free = self.profile, not request.nodes
         checks = [each.check for each in request.require if each.hereditary]

@@ -23,6 +23,13 @@ class ActionsOptions(Options, frozen=True):
         Annotated[float, Meta(ge=0, le=1)] | None,
         Meta(description="Share of linked pairs to expect, or 0. Default: that of dense data."),
     ] = None
+    max_roles: Annotated[
+        Annotated[int, Meta(ge=0, le=1024)] | None,
+        Meta(description="The most roles of nodes, or 0. Default: 128 with edge labels, else 0."),
+    ] = None
+    roles: Annotated[
+        tuple[tuple[int, ...], ...], Meta(description="The roles that fit found, as codes.")
+    ] = ()
 
 
 class FrontierOptions(Options, frozen=True):
