@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ggen.training import Orderings
 
 _MAX_LABELS = 4096
-_USUAL_ROLES, _SURVEYED_ITEMS = 128, 1_000_000
+_USUAL_ROLES, _SURVEYED_ITEMS = 128, 2_000_000
 _DENSE_SHARE, _DENSE_DEGREE = 1 / 32, 16
 """From here on, offering every open node once costs less than choosing among many for each link."""
 

@@ -53,7 +53,7 @@ class Actions:
         )
 
     def encode_partial(self, ordered: Graphs) -> tuple[NamedArrays, Bools]:
-        """A node's role is not settled yet. With roles, it names a row of those that it may take."""
+        """With roles, a node has no code yet, but a row of those that it may still take."""
         sequences, choices = self.encode(ordered), np.zeros((0, 0), np.bool_)
         if self.options.roles and len(ordered):
             choices, sequences["nodes"][:, LABEL] = self._roles.within_reach(self.ports(ordered))

@@ -12,11 +12,11 @@ from ggen.graphs import Graphs
 from ggen.graphs.algorithms import parts_pass
 from ggen.protocols import Codec, Request
 from ggen.support import counted, warn
-from ggen_plugins.frontier.codec import EARLIER, LINKS
+from ggen_plugins.frontier.codec import EARLIER, LABEL, LINKS
 from ggen_plugins.frontier.lanes import TASK
 from ggen_plugins.frontier.sampler import Draws, Sampler
 
-_MOST_BANS = 64
+_MOST_BANS, _REDRAWS_FOR_ROLES = 64, 3
 _FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 96
 _ATTEMPTED_NODES = 6400
 """Large graphs get fewer attempts: they cost more, and a flaw at their end matters less."""
@@ -91,6 +91,25 @@ def draw_likely(
         attempts, successes = attempts + len(waiting), successes + int(accepted.sum())
         forced[waiting[accepted]] = False
         waiting = waiting[~accepted]
+    return drawn, attempts, forced
+
+
+def draw_true_to_roles(
+    draw: Callable[[Array], tuple[Draws, int, Bools]], tasks: Array, codec: Codec, clusters: int
+) -> tuple[Draws, int, Bools]:
+    """As `draw`, but a graph is drawn again if a node did not become what it announced.
+
+    No training graph has such a node, so the network's distribution only gains by it.
+    """
+    drawn, attempts, forced = draw(tasks)
+    latest, places = drawn, np.arange(len(tasks))
+    for _ in range(_REDRAWS_FOR_ROLES):
+        true = codec.encode(codec.decode(latest.sequences(clusters)))["nodes"][:, LABEL]
+        places = places[np.unique(owners(latest.tasks["nodes"])[true != latest.nodes[:, LABEL]])]
+        if not len(places):
+            break
+        latest, more, forced[places] = draw(tasks[places])
+        drawn, attempts = drawn.replaced(places, latest), attempts + more
     return drawn, attempts, forced
 
 

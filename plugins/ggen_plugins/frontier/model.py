@@ -16,7 +16,7 @@ from ggen.weights import OnceForTheSame, require_shapes
 from ggen_plugins.frontier.batches import Rounds
 from ggen_plugins.frontier.clusters import clusters_of, find_centres, of_like_size
 from ggen_plugins.frontier.codec import PLANNED, Actions
-from ggen_plugins.frontier.conditioning import draw_likely, enforce, tasks_for
+from ggen_plugins.frontier.conditioning import draw_likely, draw_true_to_roles, enforce, tasks_for
 from ggen_plugins.frontier.lanes import TASK, Limits
 from ggen_plugins.frontier.network.weights import STEP_PACE, from_stored, weight_shapes
 from ggen_plugins.frontier.options import ActionsOptions, FrontierOptions, FrontierTraining
@@ -137,7 +137,14 @@ class Frontier:
         tasks = tasks_for(request, prefixes, profile, self._sizes(weights, request), rng)
         if self.vocabulary.clusters > 1:
             self._choose_clusters(weights, tasks, rng)
-        drawn, attempts, forced = draw_likely(sampler, tasks, profile.min_nodes // 2, rng)
+        draw = partial(draw_likely, sampler, min_nodes=profile.min_nodes // 2, rng=rng)
+        # Among the many nodes of a large graph, some would break their roles in every attempt.
+        is_small = not self.vocabulary.window and tasks["size"].max(initial=0) <= profile.max_nodes
+        drawn, attempts, forced = (
+            draw_true_to_roles(draw, tasks, self.codec, self.vocabulary.clusters)
+            if self.options.keep_roles and self.codec.options.roles and is_small
+            else draw(tasks)
+        )
         repaired = forced & is_free
         if checks:
             drawn, redraws, mended = enforce(drawn, sampler, self.codec, checks)

@@ -1,5 +1,6 @@
 """The options of `frontier` and of `actions`, and how they follow the data and the budget."""
 
+import math
 from typing import Annotated
 
 from msgspec import Meta
@@ -61,6 +62,9 @@ class FrontierOptions(Options, frozen=True):
     keep_size: Annotated[
         bool, Meta(description="If all training graphs have one size, sample as with that --nodes.")
     ] = True
+    keep_roles: Annotated[
+        bool, Meta(description="Draw a sample again, up to 3 times, if a node breaks its role.")
+    ] = True
     max_nodes: Annotated[
         _Count | None,
         Meta(description="The largest sample, without --nodes. Default: the largest graph + 10%."),
@@ -78,6 +82,10 @@ class FrontierTraining(TrainingOptions, frozen=True):
             description="Given no batch size, about this many nodes a step. Default: by the data."
         ),
     ] = None
+    cooldown: Annotated[
+        float,
+        Meta(gt=0, le=1, description="The closing share of the budget, in which the rate falls."),
+    ] = 0.3
     reuse_validation: Annotated[
         bool, Meta(description="Let the last part of training use the validation graphs too.")
     ] = True
@@ -86,6 +94,7 @@ class FrontierTraining(TrainingOptions, frozen=True):
 _ITEMS_A_MINUTE, _ITEMS_A_STEP, _EPOCHS = 4e6, 1280, 8
 """Items are nodes and edges. A fixed pace keeps the network independent of the machine."""
 _SMALL_WORK = 2e6
+_LONG_COOLDOWN = 0.8
 _WINDOW_ITEMS = 1024
 _DRIFTING_NODES, _GRAPHS_A_CLUSTER, _MOST_CLUSTERS = 100, 4, 16
 """In smaller graphs, the memory alone keeps a sample true to its beginning."""
@@ -96,12 +105,12 @@ def scaled(
 ) -> tuple[FrontierOptions, FrontierTraining]:
     """A network and a batch as large as both the data and the budget can feed."""
     items, (steps, minutes) = profile.nodes + profile.edges, training.budget
-    budgets = (
-        _EPOCHS * items,
-        steps and steps * _ITEMS_A_STEP,
-        minutes and minutes * _ITEMS_A_MINUTE,
-    )
-    growth = max(1.0, min(filter(None, budgets)) / _SMALL_WORK)
+    budgets = steps and steps * _ITEMS_A_STEP, minutes and minutes * _ITEMS_A_MINUTE
+    budget = min(filter(None, budgets), default=math.inf)
+    growth = max(1.0, min(budget, _EPOCHS * items) / _SMALL_WORK)
+    if growth > 1 and budget <= 2 * _EPOCHS * items:
+        # So much data is neither memorised nor used up, and a rate that falls early learns more.
+        training = replace(training, cooldown=_LONG_COOLDOWN, reuse_validation=False)
     for_a_node = items / profile.nodes
     is_large = profile.max_nodes * for_a_node > 2 * _WINDOW_ITEMS
     # In such graphs nearly every decision has as many candidates as there can be.

@@ -28,12 +28,12 @@ class Convergence(Schedule):
         """`items` are the nodes and edges of a usual graph."""
         super().__init__(options)
         self._is_trial, self._least_gain = is_trial, items * _LEAST_GAIN_FOR_AN_ITEM
-        self._has_budget = bool(options.steps or options.minutes)
+        self._has_budget, self._cooldown = bool(options.steps or options.minutes), options.cooldown
         self._patience, self._reuses_validation = options.patience, options.reuse_validation
 
     def cooldown_share(self, progress: Progress) -> float:
         """A cooldown that validation does not watch must not grow with a generous budget."""
-        share = super().cooldown_share(progress)
+        share = self._cooldown
         if self._has_budget and self._reuses_validation and progress.step:
             return min(
                 share, _cooldown_steps(progress.best_step) * self.spent(progress) / progress.step
