@@ -1,10 +1,10 @@
 """Molecules: quality under a budget beside an LSTM on SMILES, and the speed of reading.
 
     python benchmarks/molecules.py qm9 moses --seeds 0 1
-    python benchmarks/molecules.py lstm-tuning lstm-10 moses-5
-    python benchmarks/molecules.py reading
+    python benchmarks/molecules.py lstm-tuning lstm-10
+    python benchmarks/molecules.py reading agreement
 
-Samples are raw, and are kept in ggen-runs/molecules. The LSTM takes the settings with the least
+Samples are raw, and are kept in ggen-runs/molecules. The LSTM takes the rate with the least
 validation loss among the results of `lstm-tuning`.
 """
 
@@ -13,15 +13,20 @@ import logging
 import os
 import subprocess
 import sys
-from itertools import product
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from harness import CHECKS, DATA, parser_for, python, timed
+from msgspec.structs import replace
+from rdkit import Chem
 from results import ROOT, record, rows
 
 import ggen
 from ggen.data import read_splits
+from ggen.evaluation import Scorer
+from ggen_plugins.molecules import chemnet
+from ggen_plugins.molecules.structures import is_molecule, molecules
 
 
 class Case(NamedTuple):
@@ -35,104 +40,156 @@ class Case(NamedTuple):
 
 CASES = {
     "qm9": Case("qm9", 10_000),
-    "zinc250k": Case("zinc250k", 10_000),
     "zinc250k-15": Case("zinc250k", 10_000, 15),
     "moses": Case("moses", 25_000),
-    "moses-5": Case("moses", 25_000, 5),
     "moses-15": Case("moses", 25_000, 15),
     "few": Case("moses", 10_000, molecules=3000),
     "lstm-10": Case("moses", 25_000, 10),
 }
-LSTM_GRID = list(product((192, 256, 384), (3e-3, 8e-3)))
-LSTM_UNTUNED = {"hidden": 256, "rate": 5e-3}
-MOSES_MOMENTS = DATA / "molecules" / "reference" / "moses-scaffold-test-chemnet.npz"
+LSTM_WIDTH, LSTM_RATES = 256, (2e-3, 5e-3, 12e-3)
+"""In ten minutes this width sees about 15 tokens for each weight, near the usual optimum of 20.
+Short trials would favour a smaller network."""
+REFERENCE = DATA / "molecules" / "reference"
+MOSES_MOMENTS = REFERENCE / "moses-scaffold-test-chemnet.npz"
+MOSES_TRAINING = DATA / "molecules" / "moses" / "train.smi.gz"
+JUDGE = CHECKS / "molecules.py"
+PEERS = {"qm9": "grum-qm9", "zinc250k": "grum-zinc250k", "moses": "digress-moses"}
 SAMPLES = ROOT / "ggen-runs" / "molecules"
 
 
-def splits_of(case):
-    options = {"test": "scaffolds"} if case.data == "moses" else {}
-    train, _, test = read_splits(case.data, options=options)
-    if case.molecules:
-        train = train.take(np.random.default_rng(0).choice(len(train), case.molecules, False))
-    return train, test
+@cache
+def splits_of(data):
+    return read_splits(data, options={"test": "scaffolds"} if data == "moses" else {})
 
 
-def scores(case, path, train, test):
-    """The distances without their floors, which would double their cost."""
-    samples = ggen.read(path, options={"invalid": "keep"})
-    shares = ggen.evaluate(test, samples, train=train, metrics="validity,uniqueness,novelty")
+def training_set(case):
+    train = splits_of(case.data).train
+    if not case.molecules:
+        return train
+    return train.take(np.random.default_rng(0).choice(len(train), case.molecules, False))
+
+
+@cache
+def scorer(data, metrics):
+    """Without the training set, since a distance's floor would double its cost."""
+    return Scorer(splits_of(data).test, metrics=metrics)
+
+
+def values(scorer, samples):
+    return {name: score.value for name, score in scorer.score(samples).metrics.items()}
+
+
+def read_samples(path):
+    return ggen.read(path, options={"invalid": "keep"})
+
+
+def judged_fcd(reference, path):
+    return float(subprocess.check_output([sys.executable, JUDGE, reference, path]).split()[-1])
+
+
+def scores(case, path):
+    samples = read_samples(path)
     # Stored moments spare ten minutes of ChemNet on the reference.
-    judge = CHECKS / "molecules.py"
-    is_judged = case.data == "moses" and MOSES_MOMENTS.is_file() and judge.is_file()
-    distances = ggen.evaluate(test, samples, metrics="nspdk" if is_judged else "fcd,nspdk")
-    row = {name: score.value for name, score in {**shares.metrics, **distances.metrics}.items()}
-    if is_judged:
-        printed = subprocess.check_output([sys.executable, judge, MOSES_MOMENTS, path])
-        row["fcd"] = float(printed.split()[-1])
-    return row | {"data": case.data, "training_molecules": len(train), "samples": case.samples}
+    if case.data == "moses" and MOSES_MOMENTS.is_file() and JUDGE.is_file():
+        fcd = {"fcd": judged_fcd(MOSES_MOMENTS, path)}
+    else:
+        fcd = values(scorer(case.data, "fcd"), samples)
+    test, train = splits_of(case.data).test, training_set(case)
+    return {
+        **values(Scorer(test, train=train, metrics="validity,uniqueness,novelty"), samples),
+        **values(scorer(case.data, "nspdk"), samples),
+        **fcd,
+        "data": case.data,
+        "samples": case.samples,
+    }
+
+
+def validity_without_redraws(model, case, seed):
+    """What is left if a sample whose nodes break their roles is kept too."""
+    frontier = model.generator.model
+    frontier.options = replace(frontier.options, keep_roles=False)
+    samples = model.sample(10_000, require="none", seed=seed)
+    return values(scorer(case.data, "validity"), samples)["validity"]
 
 
 def ours(case, seed, path, steps):
-    train, test = splits_of(case)
+    train = training_set(case)
     budget = {"steps": steps} if steps else {"minutes": case.minutes}
     model, fit_seconds, _ = timed(ggen.fit, train, seed=seed, **budget)
     raw = {"require": "none", "seed": seed, "force": True}
     model.sample_to(path, 100, **raw)  # Compiles.
     return {
         "model": "frontier",
+        "orderer": model.record.orderer.name,
+        "training_molecules": len(train),
         "steps": model.record.steps,
         "fit_seconds": fit_seconds,
         "training_seconds": model.record.progress.seconds,
         "a_second": case.samples / timed(model.sample_to, path, case.samples, **raw).seconds,
-        **scores(case, path, train, test),
+        "validity_without_redraws": validity_without_redraws(model, case, seed),
+        **scores(case, path),
     }
 
 
-def training_smiles(case):
-    packed = (DATA / "molecules" / case.data / "train.smi.gz").read_bytes()
-    return gzip.decompress(packed).decode().split()
+@cache
+def smiles_of(path):
+    return gzip.decompress(path.read_bytes()).decode().split()
 
 
 def lstm(case, seed, path):
     from smiles_lstm import Lstm
 
     tuning = rows("molecules", case="lstm-tuning")
-    best = min(tuning, key=lambda row: row["validation_loss"], default=LSTM_UNTUNED)
-    settings = {name: best[name] for name in LSTM_UNTUNED}
-    model = Lstm(training_smiles(case), **settings, minutes=case.minutes, seed=seed)
+    if not tuning:
+        sys.exit("Run the case lstm-tuning first.")
+    rate = min(tuning, key=lambda row: row["validation_loss"])["rate"]
+    model = Lstm(smiles_of(MOSES_TRAINING), LSTM_WIDTH, rate, case.minutes, seed)
     lines, seconds, _ = timed(lambda: "".join(f"{text}\n" for text in model.sample(case.samples)))
     path.write_text(lines)
     return {
-        "model": "LSTM on SMILES" if tuning else "LSTM on SMILES, untuned",
-        **settings,
+        "model": "LSTM on SMILES",
+        "rate": rate,
         "steps": model.steps,
         "training_seconds": 60 * case.minutes,
         "a_second": case.samples / seconds,
-        **scores(case, path, *splits_of(case)),
+        **scores(case, path),
     }
 
 
-def lstm_trial(hidden, rate, minutes):
+def lstm_trial(rate, minutes):
     from smiles_lstm import Lstm
 
-    model = Lstm(training_smiles(CASES["lstm-10"]), hidden, rate, minutes, seed=0)
+    model = Lstm(smiles_of(MOSES_TRAINING), LSTM_WIDTH, rate, minutes, seed=0)
     return {"minutes": minutes, "steps": model.steps, "validation_loss": model.validation_loss}
+
+
+def agreement(data):
+    """A peer's samples, by ggen and by the independent judge. On MOSES both take stored moments."""
+    path = REFERENCE / f"{PEERS[data]}.smi.gz"
+    samples = read_samples(path)
+    if data == "moses":
+        reference, stored = MOSES_MOMENTS, np.load(MOSES_MOMENTS)
+        real = chemnet.Moments(stored["mu"], stored["sigma"])
+        valid = [molecule for molecule, _ in molecules(samples[is_molecule(samples)])]
+        fcd = chemnet.frechet_distance(chemnet.moments_of([*map(Chem.MolToSmiles, valid)]), real)
+    else:
+        reference = DATA / "molecules" / data / "test.smi.gz"
+        fcd = values(scorer(data, "fcd"), samples)["fcd"]
+    return {"samples": len(samples), "ours": fcd, "judged": judged_fcd(reference, path)}
 
 
 def reading():
     """All of MOSES in a process of its own, beside RDKit on a fiftieth."""
-    from rdkit import Chem
-
-    some = training_smiles(CASES["moses"])[::50]
+    some = smiles_of(MOSES_TRAINING)[::50]
     theirs = timed(lambda: all(map(Chem.MolFromSmiles, some))).seconds
     row = python("import ggen; ggen.read('moses')")
     return row | {"rdkit_microseconds_each": 1e6 * theirs / len(some)}
 
 
 def main():
-    parser = parser_for(__doc__, ["reading", "lstm-tuning", *CASES])
+    parser = parser_for(__doc__, ["reading", "agreement", "lstm-tuning", *CASES])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1])
-    parser.add_argument("--tuning-minutes", type=float, default=3, help="for each of six trials")
+    parser.add_argument("--tuning-minutes", type=float, default=1, help="for each rate")
     parser.add_argument("--steps", type=int, help="in place of ggen's budget, to try the script")
     arguments = parser.parse_args()
     if arguments.steps and "GGEN_RESULTS_DIR" not in os.environ:
@@ -143,9 +200,12 @@ def main():
         if name == "reading":
             record("molecules", {"case": name}, reading())
         elif name == "lstm-tuning":
-            for hidden, rate in LSTM_GRID:
-                key = {"case": name, "hidden": hidden, "rate": rate}
-                record("molecules", key, lstm_trial(hidden, rate, arguments.tuning_minutes))
+            for rate in LSTM_RATES:
+                trial = lstm_trial(rate, arguments.tuning_minutes)
+                record("molecules", {"case": name, "rate": rate}, trial)
+        elif name == "agreement":
+            for data in PEERS:
+                record("molecules", {"case": name, "data": data}, agreement(data))
         else:
             for seed in arguments.seeds:
                 trial = CASES[name], seed, SAMPLES / f"{name}-{seed}.smi"
