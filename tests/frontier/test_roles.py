@@ -61,7 +61,7 @@ def is_necklace(graph):
     return all(shortest_cycle(graph, u, v) == lengths[label] for u, v, label in edges)
 
 
-NECKLACES = [necklace(seed) for seed in range(200)]
+NECKLACES = [necklace(seed) for seed in range(500)]
 
 
 @pytest.fixture(scope="module")
@@ -107,8 +107,21 @@ def test_a_rare_role_falls_back_on_its_edge_labels_and_then_on_nothing():
 @pytest.mark.parametrize("labelled", [False, True])
 def test_there_are_none_without_edge_labels_or_where_few_nodes_are_alike(labelled):
     rng = np.random.default_rng(0)
-    graphs = [nx.gnp_random_graph(30, 0.4, seed) for seed in range(20)] if labelled else NECKLACES
+    graphs = [nx.gnp_random_graph(30, 0.4, seed) for seed in range(200)] if labelled else NECKLACES
     graphs = [nx.Graph(graph.edges) for graph in graphs]
     for graph in graphs if labelled else ():
         nx.set_edge_attributes(graph, {e: str(rng.integers(6)) for e in graph.edges}, "label")
     assert not assemble(from_networkx(graphs), "random", "actions")[1].options.roles
+
+
+def test_a_small_set_gets_none():
+    assert not assemble(from_networkx(NECKLACES[:100]), "random", "actions")[1].options.roles
+
+
+def test_samples_that_break_their_roles_are_drawn_again():
+    def valid(keep):
+        options = {"model.keep_roles": keep}
+        trained = ggen.fit(NECKLACES, orderer="cuthill-mckee", steps=100, options=options)
+        return np.mean([is_necklace(graph) for graph in trained.sample(300, require="none")])
+
+    assert 1 - valid(True) < (1 - valid(False)) / 2

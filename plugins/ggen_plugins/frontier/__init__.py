@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _MAX_LABELS = 4096
 _USUAL_ROLES, _SURVEYED_ITEMS = 128, 2_000_000
+_NODES_FOR_ROLES = 5000
+"""With fewer, roles mostly help a network to copy its training graphs."""
 _DENSE_SHARE, _DENSE_DEGREE = 1 / 32, 16
 """From here on, offering every open node once costs less than choosing among many for each link."""
 
@@ -38,7 +40,7 @@ def _settle_codec(options: ActionsOptions, orderings: Orderings, rng: Generator)
 
     profile, most = orderings.profile, options.max_roles
     if most is None:
-        most = _USUAL_ROLES * (len(profile.edge_labels) > 1)
+        most = _USUAL_ROLES * (len(profile.edge_labels) > 1 and profile.nodes >= _NODES_FOR_ROLES)
     roles: tuple[tuple[int, ...], ...] = ()
     if most:
         some = orderings.graphs.subsample(_SURVEYED_ITEMS, sys.maxsize, rng)

@@ -26,7 +26,7 @@ class ActionsOptions(Options, frozen=True):
     ] = None
     max_roles: Annotated[
         Annotated[int, Meta(ge=0, le=1024)] | None,
-        Meta(description="The most roles of nodes, or 0. Default: 128 with edge labels, else 0."),
+        Meta(description="The most roles of nodes, or 0. Default: by the data, at most 128."),
     ] = None
     roles: Annotated[
         tuple[tuple[int, ...], ...], Meta(description="The roles that fit found, as codes.")
