@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ggen
+from ggen.generation.setup import profile_of
 from ggen.graphs.networkx import from_networkx
-from ggen_plugins.frontier.codec import LABEL
+from ggen_plugins.frontier.codec import LABEL, Actions
+from ggen_plugins.frontier.options import ActionsOptions
 from stages import assemble
 from strategies import KINDS, content, graph_lists
 
@@ -125,3 +127,18 @@ def test_samples_that_break_their_roles_are_drawn_again():
         return np.mean([is_necklace(graph) for graph in trained.sample(300, require="none")])
 
     assert 1 - valid(True) < (1 - valid(False)) / 2
+
+
+def test_stored_roles_mean_what_they_meant():
+    """Edge labels are coded in sorted order: grey is 0, and red 1."""
+    graph = nx.DiGraph([(0, 1), (1, 2), (0, 2)])
+    nx.set_edge_attributes(graph, "red", "label")
+    graph.add_edge(2, 3, label="grey")
+    batch = from_networkx([graph])
+    stored = ActionsOptions(3, 0, 8, ((0, 10), (0, 23, 23), (0, 9, 39, 39)))
+    assert Actions(stored, profile_of(batch)).encode(batch)["nodes"][:, LABEL].tolist() == [
+        2,
+        0,
+        3,
+        1,
+    ]
