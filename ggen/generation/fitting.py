@@ -15,6 +15,7 @@ from ggen.arrays import NamedArrays
 from ggen.data import protect_inputs
 from ggen.errors import GgenError
 from ggen.generation.arguments import Recipe, require_known
+from ggen.generation.settings import stage_text
 from ggen.generation.setup import Setup
 from ggen.generation.stages import generator_of, settle
 from ggen.generation.trained import Trained
@@ -185,8 +186,7 @@ def _train(
             directory.save_checkpoint(replace(record, progress=progress), arrays)
 
     if record.orderer and record.codec:
-        settings = ", ".join(f"{key} {value}" for key, value in record.codec.options.items())
-        codec = record.codec.name + (f" ({settings})" if settings else "")
+        codec = stage_text("codec", record.codec)
         note(f"Stages: orderer {record.orderer.name}, codec {codec}, model {record.model.name}.")
     progress, options = record.progress, remaining_budget(setup.training, record.trials)
     job = setup.job(options, progress=progress, checkpoint=checkpoint, save=directory and save)

@@ -13,7 +13,7 @@ from ggen.options import Options
 from ggen.registry import plugins
 from ggen.specs import DatasetSpec, FormatSpec, GeneratorSpec
 from ggen.store.migrations import STAGE_KINDS
-from ggen.store.record import RunRecord
+from ggen.store.record import RunRecord, Stage
 
 _ALWAYS_USED = ("batch_size", "learning_rate")
 _BUDGETS = ("steps", "minutes", "default_steps", "default_minutes")
@@ -30,6 +30,13 @@ def sizes_text(profile: Profile) -> str:
     return least + counted(profile.max_nodes, "node")
 
 
+def stage_text(kind: str, stage: Stage) -> str:
+    """Its name, and the options that are not at their defaults."""
+    specs = STAGE_KINDS[kind]
+    defaults = [stage.spec(specs).options()] if stage.is_installed(specs) else []
+    return _named(stage.name, _changed(stage.options, defaults))
+
+
 def _settings(record: RunRecord) -> Iterator[tuple[str, str]]:
     profile, data = record.profile, record.data
     readers = [*plugins().all(FormatSpec), *plugins().all(DatasetSpec)]
@@ -40,9 +47,7 @@ def _settings(record: RunRecord) -> Iterator[tuple[str, str]]:
     seen = data.graphs - len(record.split.test)
     yield "learnt from", f"{counted(seen, kind)} of {sizes_text(profile)}"
     for name, stage in record.stages.items():
-        specs = STAGE_KINDS[name]
-        defaults = [stage.spec(specs).options()] if stage.is_installed(specs) else []
-        yield name, _named(stage.name, _changed(stage.options, defaults))
+        yield name, stage_text(name, stage)
     if record.columns:
         names = ", ".join(field.name for field in record.columns.schema)
         yield "columns", f"{names} (by {record.columns.model.name})"

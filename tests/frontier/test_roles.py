@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ggen
+from ggen.generation.settings import stage_text
 from ggen.generation.setup import profile_of
 from ggen.graphs.networkx import from_networkx
 from ggen_plugins.frontier.codec import LABEL, Actions
@@ -114,6 +115,11 @@ def test_there_are_none_without_edge_labels_or_where_few_nodes_are_alike(labelle
     for graph in graphs if labelled else ():
         nx.set_edge_attributes(graph, {e: str(rng.integers(6)) for e in graph.edges}, "label")
     assert not assemble(from_networkx(graphs), "random", "actions")[1].options.roles
+
+
+def test_the_settings_count_the_roles_and_do_not_list_them(necklaces):
+    roles = necklaces.record.codec.options["roles"]
+    assert stage_text("codec", necklaces.record.codec).endswith(f", roles {len(roles)})")
 
 
 def test_a_small_set_gets_none():
