@@ -46,7 +46,7 @@ CASES = {
     "few": Case("moses", 10_000, molecules=3000),
     "lstm-10": Case("moses", 25_000, 10),
 }
-LSTM_WIDTH, LSTM_RATES = 256, (2e-3, 5e-3, 12e-3)
+LSTM_WIDTH, LSTM_RATES = 256, (2e-3, 5e-3, 12e-3, 3e-2)
 """In ten minutes this width sees about 15 tokens for each weight, near the usual optimum of 20.
 Short trials would favour a smaller network."""
 REFERENCE = DATA / "molecules" / "reference"
