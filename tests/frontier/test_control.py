@@ -110,6 +110,12 @@ def test_a_partial_graph_is_kept_whole(trees):
     assert sum(map(nx.is_tree, samples)) >= 36
 
 
+def test_a_completion_that_ends_by_itself_is_not_called_repaired(trees):
+    sampling = Sampling(40, extend=coloured_tree(5, 1), require="none")
+    samples, tally = trees.sampler(sampling, 0).gathered()
+    assert tally.repaired <= (samples.sizes > trees.record.profile.max_nodes).sum() < 20
+
+
 def test_partial_graphs_take_turns_and_get_the_labels_they_lack(trees):
     parts = [nx.path_graph(4), nx.empty_graph(3)]
     for number, graph in enumerate(trees.sample(10, extend=parts)):

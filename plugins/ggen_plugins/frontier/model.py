@@ -146,6 +146,9 @@ class Frontier:
             else draw(tasks)
         )
         repaired = forced & is_free
+        if request.extend is not None:
+            # Any partial graph is unlikely in itself, so only the size limit shows a forced end.
+            repaired &= drawn.tasks["nodes"] >= self.options.max_nodes
         if checks:
             drawn, redraws, mended = enforce(drawn, sampler, self.codec, checks)
             attempts, repaired = attempts + redraws, repaired | mended
