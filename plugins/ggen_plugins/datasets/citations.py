@@ -25,18 +25,13 @@ _FOLLOW_CHANCE = 0.65
 def citeseer_egos(
     rng: Generator, radius: int, least: int, most: int, graphs: int | None = None
 ) -> Graphs:
-    network = _citeseer().undirected
-    egos = induced(
-        network, list(ego_nodes(network, range(network.node_count), radius, least, most))
-    )
-    return _some(egos, graphs, rng)
+    return _some(_egos(_citeseer().undirected, radius, least, most), graphs, rng)
 
 
 def citeseer_ego_dags(rng: Generator, graphs: int | None = None) -> Graphs:
     from ggen.graphs.algorithms import is_acyclic, isomorphism_classes
 
-    network = _citeseer()
-    egos = induced(network, list(ego_nodes(network, range(network.node_count), 3, 7, 30)))
+    egos = _egos(_citeseer(), 3, 7, 30)
     dags = egos[is_acyclic(egos)]
     return _some(dags[np.unique(isomorphism_classes(dags), return_index=True)[1]], graphs, rng)
 
@@ -50,6 +45,11 @@ def _citeseer() -> Graphs:
     ).splits.train
     roots = component_roots(network)
     return induced(network, [np.flatnonzero(roots == np.bincount(roots).argmax())])
+
+
+def _egos(network: Graphs, radius: int, least: int, most: int) -> Graphs:
+    centres = range(network.node_count)
+    return induced(network, list(ego_nodes(network, centres, radius, least, most)))
 
 
 def _some(egos: Graphs, count: int | None, rng: Generator) -> Graphs:

@@ -60,8 +60,8 @@ def _blocks(rng: Generator, sizes: Ints, inside: float, between: float) -> Ints:
 
 
 @_repeated
-def barabasi_albert(rng: Generator, links: int = 4) -> _Drawn:
-    size = int(rng.integers(100, 201))
+def barabasi_albert(rng: Generator) -> _Drawn:
+    size, links = int(rng.integers(100, 201)), 4
     # Every edge lists both its ends here, so a uniform pick is in proportion to degree.
     ends = [end for old in range(links) for end in (old, links)]
     for node in range(links + 1, size):
@@ -73,23 +73,26 @@ def barabasi_albert(rng: Generator, links: int = 4) -> _Drawn:
 
 
 @_repeated
-def planar(rng: Generator, size: int = 64) -> _Drawn:
+def planar(rng: Generator) -> _Drawn:
     from scipy.spatial import Delaunay
 
+    size = 64
     triangles = Delaunay(rng.random((size, 2))).simplices
     return size, triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
 
 
 @_repeated
-def trees(rng: Generator, size: int = 64) -> _Drawn:
+def trees(rng: Generator) -> _Drawn:
     """Aldous's construction of a uniform labelled tree, before its nodes are shuffled."""
+    size = 64
     nodes = np.arange(1, size)
     parents = np.minimum(nodes - 1, rng.integers(size, size=size - 1))
     return size, rng.permutation(size)[np.column_stack([parents, nodes])]
 
 
 @_repeated
-def lobsters(rng: Generator, chance: float = 0.7) -> _Drawn:
+def lobsters(rng: Generator) -> _Drawn:
+    chance = 0.7
     while True:
         spine = int(rng.integers(1, 161))
         hips = np.flatnonzero(rng.random(spine) < chance)

@@ -1,4 +1,4 @@
-"""What GraphML and GEXF share: reading XML as a stream of elements, and writing text into it."""
+"""What the XML formats share: reading a stream of elements, and writing text into it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -234,7 +234,7 @@ def xml_graphs(batches: Iterable[Graphs], target: Target) -> Iterator[XmlGraph]:
 
 
 def attribute_types(schema: Iterable[Field]) -> dict[tuple[Level, str], str]:
-    """Neither format has a type for vectors that other programs read, so they are text."""
+    """Vectors are text, as neither GraphML nor GEXF has a type for them that others read."""
     return {(f.level, f.name): "string" if f.width else _TYPES[f.kind] for f in schema}
 
 

@@ -11,13 +11,14 @@ from ggen.support import quoted
 
 NODE_NAME = "node_name"
 """The attribute for a node's name, where its identifier in the file has to be something else."""
+_BLOCK_CHARACTERS = 2**20
 
 
-def blocks(text: str, start: int = 0, size: int = 2**20) -> Iterator[tuple[int, slice]]:
+def blocks(text: str, start: int = 0) -> Iterator[tuple[int, slice]]:
     """Whole lines that fit in the cache: the number of the first, and their place in the text."""
     line = line_at(text, start)
     while start < len(text):
-        stop = text.find("\n", start + size) + 1 or len(text)
+        stop = text.find("\n", start + _BLOCK_CHARACTERS) + 1 or len(text)
         yield line, slice(start, stop)
         line, start = line + text.count("\n", start, stop), stop
 

@@ -18,6 +18,7 @@ from ggen_plugins.molecules.atoms import UNREADABLE, Mol
 from ggen_plugins.molecules.parsing import parse
 from ggen_plugins.molecules.structures import (
     MOST_ATOMS,
+    MOST_CHARACTERS,
     has_usual_valences,
     sanitised,
     without_stereo,
@@ -25,7 +26,6 @@ from ggen_plugins.molecules.structures import (
 
 NAME = "name"
 _AT_ONCE = 20_000
-_MOST_CHARACTERS = 10 * MOST_ATOMS
 _MOST_COLUMNS = 5000
 _MARK = re.compile(r"[@/\\]|:\d+\]")
 _EXTENSION = re.compile(r"^(\S+) \|[^|\n]*\|")
@@ -214,7 +214,7 @@ def read_column(
 
 def _checked(texts: Sequence[str]) -> tuple[Graphs, Bools]:
     """The graphs, and which are valid. RDKit has the last word on all that are not plainly so."""
-    texts = [text if len(text) <= _MOST_CHARACTERS else UNREADABLE for text in texts]
+    texts = [text if len(text) <= MOST_CHARACTERS else UNREADABLE for text in texts]
     graphs = parse(texts)
     plain = has_usual_valences(graphs)
     assert graphs.node_labels is not None
@@ -230,7 +230,7 @@ def _checked(texts: Sequence[str]) -> tuple[Graphs, Bools]:
 
 def _unsanitised(text: str) -> Mol:
     """RDKit would take all after a space for a name, and may stop at a letter beyond ASCII."""
-    if not (0 < len(text) <= _MOST_CHARACTERS and text.isascii() and text.isprintable()):
+    if not (0 < len(text) <= MOST_CHARACTERS and text.isascii() and text.isprintable()):
         return None
     with rdBase.BlockLogs():
         molecule = None if " " in text else Chem.MolFromSmiles(text, sanitize=False)

@@ -15,6 +15,7 @@ from ggen_plugins.molecules.atoms import BOND_TYPES, MOST_VALENCE, Mol, atom_of,
 
 MOST_ATOMS = 2000
 """RDKit's time grows quickly with the size of a molecule, and its recursion has no bound."""
+MOST_CHARACTERS = 10 * MOST_ATOMS
 _AT_ONCE = 5000
 
 
@@ -86,7 +87,7 @@ def molecules(graphs: Graphs) -> Iterator[tuple[Mol, bool]]:
 
 def _with_marks(molecule: Mol, marked: str) -> Mol:
     with rdBase.BlockLogs():
-        isomer = Chem.MolFromSmiles(marked) if len(marked) <= 10 * MOST_ATOMS else None
+        isomer = Chem.MolFromSmiles(marked) if len(marked) <= MOST_CHARACTERS else None
     if isomer is None:
         return molecule
     plain = without_stereo(isomer)

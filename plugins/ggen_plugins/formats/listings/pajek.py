@@ -143,9 +143,7 @@ def _vertices(rows: Rows, size: int) -> tuple[Array | None, dict[str, Any]]:
     """A line is 'NUMBER LABEL X Y Z SHAPE KEY VALUE ...', and may stop anywhere or be left out."""
     if not len(rows):
         return None, {}
-    nodes, row_of_node = rows.nodes(size, 0)[:, 0], np.full(size, -1)
-    row_of_node[nodes[::-1]] = np.arange(len(rows))[::-1]
-    rows.refuse(row_of_node[nodes] != np.arange(len(rows)), "the node of {row} is listed twice")
+    row_of_node = rows.row_of_node(rows.nodes(size, 0)[:, 0], size)
     rest, is_number, columns = _after(rows, 2), np.ones(len(rows), np.bool_), {}
     for name in "xyz":
         is_number &= matches(rest.columns(0), NUMBER)

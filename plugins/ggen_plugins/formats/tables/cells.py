@@ -63,6 +63,13 @@ class _WithLines(ABC):
         if bad.any():
             raise self.error(cause, int(bad.argmax()) // (bad.size // len(self)))
 
+    def row_of_node(self, nodes: Ints, size: int) -> Ints:
+        """From the node that each row lists: the row of each of `size` nodes, or -1."""
+        rows = np.full(size, -1)
+        rows[nodes[::-1]] = np.arange(len(nodes))[::-1]
+        self.refuse(rows[nodes] != np.arange(len(nodes)), "the node of {row} is listed twice")
+        return rows
+
 
 @dataclass(frozen=True)
 class Rows(_WithLines):
@@ -103,7 +110,7 @@ class Rows(_WithLines):
             places[self.widths[:, None] <= np.array(indices)] = -1
         return as_texts(taken(self.cells, places.ravel()))
 
-    def one_by_one(self, first: int | Ints = 0, step: int = 1) -> tuple[Self, Ints]:
+    def one_by_one(self, first: int = 0, step: int = 1) -> tuple[Self, Ints]:
         """The cells from place `first` on as rows of `step` cells, and the row each came from."""
         counts = np.maximum(self.widths - first, 0) // step
         origins = owners(counts)

@@ -242,9 +242,7 @@ def _check_not_missing(ends: Coded, table: Table) -> None:
 
 def _row_of_node(mentions: Coded, nodes: Table, edges: Table) -> Ints:
     own, ends = np.split(mentions.codes, [len(nodes)])
-    rows = np.full(len(mentions.distinct), -1)
-    rows[own[::-1]] = np.arange(len(own))[::-1]
-    nodes.refuse(rows[own] != np.arange(len(own)), "the node of {row} is listed twice")
+    rows = nodes.row_of_node(own, len(mentions.distinct))
     if (is_unlisted := rows[ends] < 0).any():
         place = "the list of nodes" if nodes.source is edges.source else nodes.source.path.name
         name = quoted(mentions.distinct[int(ends[is_unlisted.argmax()])])

@@ -105,7 +105,7 @@ def guess_separator(lines: list[str]) -> str:
     def evidence(mark: str) -> tuple[bool, int]:
         rows = [line.split(mark) for line in lines if mark in line]
         has_header = any(map(headers.find_ends, rows[:_TITLE_ROWS]))
-        return has_header, sum(len(row) > 1 for row in rows)
+        return has_header, len(rows)
 
     scores = {mark: evidence(mark) for mark in _MARKS}
     mark = max(_MARKS, key=scores.__getitem__)
