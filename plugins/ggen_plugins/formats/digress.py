@@ -66,7 +66,7 @@ def _samples(source: Source) -> list[_Sample]:
 
     headings, samples = list(_HEADING.finditer(text)), list[_Sample]()
     starts = [*(heading.start() for heading in headings), len(text)]
-    if text[: starts[0]].strip() or (headings and headings[0][1] not in "Nn"):
+    if text[: starts[0]].strip() or (headings and headings[0][1] not in ("N", "n")):
         raise source.error("a sample starts with its number of nodes, as in 'N=4'", 1)
     for heading, stop in zip(headings, starts[1:], strict=True):
         name = heading[1].upper() if heading[1] in ("n", "x", "e") else heading[1]

@@ -34,7 +34,7 @@ def starts_a_line(text: str, marks: str) -> bool:
 
 def identified(name: str | None) -> dict[str, str]:
     """A graph's name as its attributes. Programs call a graph without a name G."""
-    return {GRAPH_ID: name} if name and name not in "Gg" else {}
+    return {GRAPH_ID: name} if name and name not in ("G", "g") else {}
 
 
 def without_echoes(drafts: Iterable[Draft], source: Source, *keys: str) -> Iterator[Draft]:
