@@ -212,7 +212,7 @@ def _coded(columns: Sequence[Column], noun: str, source: Source) -> tuple[Ints, 
     if isinstance(column, Numbers) and not column.width:
         distinct, codes = np.unique(column.values, return_inverse=True)
         # A column with gaps comes out of pandas as 1.0, beside one that says 1.
-        names = [int(n) if n == int(n) else n for n in distinct.tolist()]
+        names = [int(n) if n % 1 == 0 else n for n in distinct.tolist()]
         return codes, np.array(list(map(str, names)), object)
     labels = column.labels()
     used, first, codes = np.unique(labels.codes, return_index=True, return_inverse=True)
