@@ -131,11 +131,10 @@ def _walk_nodes(
     graphs: Graphs, starts: Iterable[int], least: int, most: int, rng: np.random.Generator
 ) -> Iterator[Ints]:
     """Walks that ignore direction and now and then go back to a node that they have seen."""
-    from ggen.graphs.algorithms.structure import component_roots
+    from ggen.graphs.algorithms import component_sizes
 
     plain = graphs.undirected
-    roots = component_roots(plain)
-    within_reach = np.bincount(roots)[roots]
+    within_reach = component_sizes(plain)
     for start in starts:
         if within_reach[start] < least:
             continue

@@ -134,11 +134,10 @@ def _dense_graphs(fields: dict[str, Any], source: Source) -> Iterator[_Data]:
             yield from _dense_graphs(one, source)
         return
     _, ends, values = _entries(fields["adj"][mask][:, mask])
-    attributes = {}
-    for key in fields.keys() - _STRUCTURE:
-        is_padded = getattr(fields[key], "shape", ())[:1] == mask.shape
-        attributes[key] = as_array(fields[key])[mask] if is_padded else fields[key]
-    attributes = {key: attributes[key] for key in fields if key in attributes}
+    attributes = {key: value for key, value in fields.items() if key not in _STRUCTURE}
+    for key, value in attributes.items():
+        if getattr(value, "shape", ())[:1] == mask.shape:
+            attributes[key] = as_array(value)[mask]
     if values is not None and (values != 1).any():
         attributes["edge_attr"] = values
     yield _Data(int(mask.sum()), ends, attributes, fields.get(_LEGEND))

@@ -436,7 +436,7 @@ def once_for_each_batch(measure: Callable[[Graphs], Result]) -> Callable[[Graphs
 
 
 def _pick(values: Any, selection: Array | None) -> Any:
-    return values if values is None or selection is None else values[selection]
+    return values if selection is None else values[selection]
 
 
 def _report_removed(origin: str, loops: int, repeats: int) -> None:

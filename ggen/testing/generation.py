@@ -5,7 +5,6 @@ from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from numpy.random import default_rng
 
@@ -17,13 +16,13 @@ from ggen.generation.requests import has_class
 from ggen.generation.setup import profile_of
 from ggen.generation.trained import Trained, load
 from ggen.graphs import LEVELS, Graphs, column_of
-from ggen.graphs.algorithms import isomorphism_classes, measure_facts
+from ggen.graphs.algorithms import is_connected, isomorphism_classes, measure_facts
 from ggen.plan import Wishes
 from ggen.protocols import Request, Requirement
 from ggen.registry import plugins
 from ggen.specs import CodecSpec, ColumnModelSpec, GeneratorSpec, OrdererSpec
 from ggen.testing.contract import Check, demand
-from ggen.testing.specimens import alike, specimens, suited_to
+from ggen.testing.specimens import alike, candidates_for, specimens, suited_to
 from ggen.training.examples import Orderings, sequences_of
 
 
@@ -68,9 +67,7 @@ def decodes_what_it_encodes(spec: CodecSpec[Any]) -> None:
 
 def _fitted(spec: GeneratorSpec[Any]) -> Iterator[tuple[Graphs, Trained]]:
     wishes = Wishes(generator=spec)
-    labelled = bool(spec.learns or facts.LABEL_FIELDS.keys() & set(spec.needs))
-    connected, single = facts.CONNECTED in spec.needs, facts.SINGLE in spec.needs
-    every = specimens(labelled=labelled, connected=connected, single=single)
+    every = candidates_for(spec, labelled=bool(spec.learns))
     suited = [graphs for graphs in every if wishes.fitting(measure_facts(graphs))]
     demand(suited, "no graphs, orderer and codec can meet its needs")
     return ((graphs, fit(graphs, model=spec.name, steps=2)) for graphs in suited)
@@ -191,10 +188,6 @@ def honours_require(spec: GeneratorSpec[Any]) -> None:
     demand(max(gains, default=1) > 0, "a requirement makes no more samples pass")
 
 
-def _is_connected(graphs: Graphs) -> Bools:
-    return np.array([nx.number_connected_components(g.to_undirected()) == 1 for g in graphs], bool)
-
-
 def fills_in_every_column(spec: ColumnModelSpec[Any]) -> None:
     """With values of the column's kind, the same for one seed, and with the structure untouched."""
     for bare in specimens():
@@ -229,7 +222,7 @@ def _lists(control: str, spec: GeneratorSpec[Any]) -> bool:
 
 
 _REQUIREMENTS = (
-    Requirement("connected", _is_connected, connected=True, hereditary=False),
+    Requirement("connected", is_connected, connected=True, hereditary=False),
     Requirement("unbranched", _has_no_branch, connected=False, hereditary=True),
 )
 _CONTROLS = {

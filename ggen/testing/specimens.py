@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from operator import eq
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from ggen import facts
 from ggen.data import Source
 from ggen.data.domains import built
-from ggen.graphs import Graphs, Numbers, column_of
+from ggen.graphs import Graphs, column_of
 from ggen.graphs.algorithms.structure import measure_facts
 from ggen.graphs.networkx import from_networkx
 from ggen.registry import plugins
@@ -40,13 +40,18 @@ def specimens(
         yield with_labels(batch) if labelled else batch
 
 
-def suited_to(spec: Spec[Any], *, labelled: bool = False) -> list[Graphs]:
+def candidates_for(spec: Spec[Any], *, labelled: bool = False) -> Iterator[Graphs]:
+    """Specimens that are labelled, connected or single where the spec needs that."""
+    labelled |= bool(facts.LABEL_FIELDS.keys() & set(spec.needs))
+    connected, single = facts.CONNECTED in spec.needs, facts.SINGLE in spec.needs
+    return specimens(labelled=labelled, connected=connected, single=single)
+
+
+def suited_to(spec: Spec[Any]) -> list[Graphs]:
     """The specimens for which the spec's needs hold."""
     if examples := examples_for(spec):
         return examples
-    labelled |= bool(facts.LABEL_FIELDS.keys() & set(spec.needs))
-    connected, single = facts.CONNECTED in spec.needs, facts.SINGLE in spec.needs
-    candidates = specimens(labelled=labelled, connected=connected, single=single)
+    candidates = candidates_for(spec)
     of_columns = {facts.COLUMNS, facts.EDGE_NUMBERS, facts.PATH_NUMBERS}
     suited = [each for each in candidates if measure_facts(each) >= set(spec.needs) - of_columns]
     if of_columns & set(spec.needs):
@@ -78,18 +83,11 @@ def with_labels(graphs: Graphs) -> Graphs:
 
 def with_column(graphs: Graphs, level: Level, name: str | None, values: list[Any]) -> Graphs:
     """With these values, over and over, in a named column or else as the level's labels."""
-    counts = {"node": graphs.node_count, "edge": graphs.edge_count, "graph": len(graphs)}
-    items = np.arange(counts[level])
-    if level == "edge":
-        sources, targets, _ = graphs.edges()
-        numbered = Graphs.from_edges(
-            graphs.sizes, sources, targets, directed=graphs.directed, edge_data={"": Numbers(items)}
-        )
-        items = cast("Numbers", numbered.edge_data[""]).values
-    column, spelling = column_of(values)[items % len(values)], LEVELS[level]
-    changes: dict[str, Any] = {spelling.labels: column}
+    column = column_of(values)[np.arange(len(graphs.graph_of(level))) % len(values)]
     if name:
-        changes = {spelling.data: {**getattr(graphs, spelling.data), name: column}}
+        return graphs.with_values(level, {name: column})
+    data, labels, _ = LEVELS[level]
+    changes: dict[str, Any] = {labels: getattr(graphs.with_values(level, {"": column}), data)[""]}
     return replace(graphs, **changes)
 
 
