@@ -177,7 +177,7 @@ class Context:
         One graph says nothing about how graphs differ, so it takes `many` to use the wide circles.
         """
         width, kinds = len(block), places.circles.reads.shape[1]
-        roles: list[Role | None] = [None] * (OWN + width * (2 + kinds * STATISTICS))
+        roles: list[Role | None] = [None] * _walked(places, width)
         roles[kernels.LOW : OWN] = [Role.PLAIN] * (OWN - kernels.LOW)
         alike = [each.is_category == block[at].is_category for each in block]
         roles[OWN : OWN + at] = [Role.VALUE if same else Role.PLAIN for same in alike[:at]]
@@ -267,7 +267,7 @@ class Independent(Context):
         return super()._static(places, ())
 
     def _sight(self, places: Places, block: Sequence[Component], *_: Any) -> Any:
-        return [None] * (OWN + 2 * len(block)), [], np.zeros(0, np.int64), None
+        return [None] * _walked(places, len(block)), [], np.zeros(0, np.int64), None
 
     def _fit_forecasts(self, *_: Any) -> dict[str, Array]:
         return {}
@@ -305,9 +305,15 @@ def _add_forecast(places: Places, forecast: Forecast, guesses: Floats) -> None:
     places.add(Role.PLAIN, forecast.component.scale.scores(guesses))
 
 
+def _walked(places: Places, width: int) -> int:
+    """How many features depend on the walk, in a block of so many components."""
+    kinds: int = places.circles.reads.shape[1]
+    return OWN + width * (2 + kinds * STATISTICS)
+
+
 def _replayed(places: Places, static: Floats, block: Sequence[Drawn], items: Ints) -> Floats:
     """The rows of features that these items would have seen, had the real values been drawn."""
-    walked = OWN + len(block) * (2 + places.circles.reads.shape[1] * STATISTICS)
+    walked = _walked(places, len(block))
     table, rows = np.empty((len(items), walked + static.shape[1])), np.full(len(static), -1)
     rows[items] = np.arange(len(items))
     values, scores = (
@@ -323,7 +329,7 @@ def _draw(
 ) -> None:
     """Fills in the values that are NaN."""
     learnt = [arrays for _, arrays in block]
-    walked = OWN + len(block) * (2 + places.circles.reads.shape[1] * STATISTICS)
+    walked = _walked(places, len(block))
     if any((len(a["slopes"]), len(a["static"])) != (walked, static.shape[1]) for a in learnt):
         raise GgenError("The stored model of columns does not fit these graphs. Train again.")
     nodes, donors, orders = (

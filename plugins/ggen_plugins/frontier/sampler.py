@@ -1,4 +1,4 @@
-"""Turns a request into tasks for the compiled sampler, and shares them among the cores."""
+"""Shares tasks among the cores, runs the compiled sampler on them, and gathers the graphs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -23,13 +23,7 @@ def sample(
     start: Callable[[int], RowSampler], width: int, request: Request, limit: int
 ) -> NamedArrays:
     """With `nodes`, no graph may end before the least, and all end at the most."""
-    sizes, rows = _draw(start, width, request.count, *(request.nodes or (1, limit)))
-    return {"sizes": sizes, "rows": rows}
-
-
-def _draw(
-    start: Callable[[int], RowSampler], width: int, count: int, least: int, most: int
-) -> tuple[Ints, Array]:
+    count, (least, most) = request.count, request.nodes or (1, limit)
     sampler, row = start(count), np.zeros((count, width), np.uint8)
     sizes, growing = np.zeros(count, np.int64), np.arange(count)
     written: list[tuple[Ints, Array]] = []
@@ -48,4 +42,4 @@ def _draw(
     rows, starts = np.empty((sizes.sum(), width), np.uint8), offsets(sizes)
     for position, (graphs, their_rows) in enumerate(written):
         rows[starts[graphs] + position] = their_rows
-    return sizes, rows
+    return {"sizes": sizes, "rows": rows}

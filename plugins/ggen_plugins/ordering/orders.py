@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from ggen.arrays import Array, Ints
 from ggen.graphs import Graphs, Labels
-from ggen.graphs.algorithms import layers
+from ggen.graphs.algorithms import communities, core_numbers, layers
 from ggen_plugins.ordering import walks
 from ggen_plugins.ordering.shelling import shell
 
@@ -48,14 +48,10 @@ def degree(graphs: Graphs, rng: Generator) -> Ints:
 
 
 def k_core(graphs: Graphs, rng: Generator) -> Ints:
-    from ggen.graphs.algorithms import core_numbers
-
     return _sorted_by(graphs, rng, -core_numbers(graphs), -graphs.undirected.degrees)
 
 
 def community(graphs: Graphs, rng: Generator) -> Ints:
-    from ggen.graphs.algorithms import communities
-
     visit = bfs(graphs, rng, "ignore")
     member_of = communities(graphs.reordered(visit))
     _, first_member, group = np.unique(member_of, return_index=True, return_inverse=True)

@@ -21,6 +21,7 @@ from ggen.kernels import (
     keep_where_positive,
     kernel,
     load,
+    padded,
     product,
     splat,
     store,
@@ -117,7 +118,7 @@ def run_block(
     while last < text.used[0].questions and rows + text.questions[last].rows <= _BLOCK_ROWS:
         _embed(weights, memory, text, last, activations[0, text.questions[last].first_row - base :])
         rows, last = rows + text.questions[last].rows, last + 1
-    whole = (rows + ROWS - 1) // ROWS * ROWS
+    whole = padded(rows, ROWS)
     fill(activations[0, rows:whole], 0)
     for layer in range(len(weights.layers)):
         out = activations[layer + 1, :whole]
@@ -180,7 +181,7 @@ def learn(
         last = run_block(weights, memory, text, first, activations)
         base = questions[first].first_row
         rows = questions[last - 1].first_row + questions[last - 1].rows - base
-        fill(deltas[-1, : (rows + ROWS - 1) // ROWS * ROWS], 0)
+        fill(deltas[-1, : padded(rows, ROWS)], 0)
         for index in range(first, last):
             question, start = questions[index], questions[index].first_row - base
             top = activations[-1, start:]
@@ -226,7 +227,7 @@ def _back_from_logits(
 
 @inlined
 def _back_through_layers(transposed: Floats, scratch: Scratch, rows: int, grads: Head) -> None:
-    whole = (rows + ROWS - 1) // ROWS * ROWS
+    whole = padded(rows, ROWS)
     for layer in range(len(transposed) - 1, -1, -1):
         before, after = scratch.activations[layer, :whole], scratch.activations[layer + 1]
         deltas = scratch.deltas[layer + 1, :whole]
