@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ggen.errors import unknown
+from ggen.errors import GgenError, unknown
 from ggen.options import read_toml
 
 _FILE_OPTIONS = "ggen.options"
@@ -20,6 +20,8 @@ def _apply(context: click.Context, _: click.Parameter, path: Path | None) -> Non
     if path is None:
         return
     settings = read_toml(path)
+    if not isinstance(settings.get("options", {}), dict):
+        raise GgenError(f"In {path}, options must be a table: [options], then STAGE.KEY = VALUE.")
     flags = {
         name.removeprefix("--").replace("-", "_"): parameter
         for parameter in context.command.params
