@@ -28,9 +28,7 @@ def reading_keywords(given: dict[str, Any]) -> dict[str, Any]:
 
 
 @click.command(
-    epilog="\b\nExamples:\n"
-    "  ggen inspect flows.csv\n"
-    "  ggen inspect network.edges --directed --json\n"
+    epilog=flags.examples("ggen inspect flows.csv", "ggen inspect network.edges --directed --json")
 )
 @click.argument("data")
 @flags.as_json
@@ -51,9 +49,10 @@ def inspect(data: str, as_json: bool, **given: Any) -> None:
 
 
 @click.command(
-    epilog="\b\nExamples:\n"
-    "  ggen convert workflows.jsonl workflows.graphml\n"
-    "  ggen convert workflows.jsonl tables/ --to tables\n"
+    epilog=flags.examples(
+        "ggen convert workflows.jsonl workflows.graphml",
+        "ggen convert workflows.jsonl tables/ --to tables",
+    )
 )
 @click.argument("data")
 @click.argument("file")
@@ -74,7 +73,7 @@ def convert(data: str, file: str, to: str | None, lossy: bool, force: bool, **gi
     note(f"Wrote {counted(count, 'graph')} to {file}.")
 
 
-@click.command(epilog="\b\nExamples:\n  ggen draw train.g6 samples.g6 --out both.png --count 3\n")
+@click.command(epilog=flags.examples("ggen draw train.g6 samples.g6 --out both.png --count 3"))
 @click.argument("data", nargs=-1, required=True)
 @click.option("--out", required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
 @click.option("--count", type=click.IntRange(min=1), default=6, help="Of each DATA. Default: 6.")

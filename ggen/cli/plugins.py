@@ -17,7 +17,7 @@ _KINDS = [hook.removeprefix("ggen_").removesuffix("s").replace("_model", "s") fo
 _OPTION_STAGES = {"baseline": "model", "dataset": "data", "format": "data"}
 
 
-@click.command("list-plugins", epilog="\b\nExamples:\n  ggen list-plugins --kind format\n")
+@click.command("list-plugins", epilog=flags.examples("ggen list-plugins --kind format"))
 @click.option("--kind", help=f"Only one kind: {', '.join(_KINDS)}.")
 @flags.as_json
 @flags.general
@@ -38,7 +38,7 @@ def list_plugins(kind: str | None, as_json: bool) -> None:
         click.echo(f"{row['kind']:<9} {row['name']:<{width}}  {row['summary']}{problem}")
 
 
-@click.command(epilog="\b\nExamples:\n  ggen describe frontier\n  ggen describe csv\n")
+@click.command(epilog=flags.examples("ggen describe frontier", "ggen describe csv"))
 @click.argument("name")
 @flags.general
 def describe(name: str) -> None:

@@ -13,7 +13,7 @@ from ggen.errors import GgenError
 
 
 @click.command(
-    epilog="\b\nExamples:\n  ggen bench paper --dry-run\n  ggen bench paper --quick --out paper"
+    epilog=flags.examples("ggen bench paper --dry-run", "ggen bench paper --quick --out paper")
 )
 @click.argument("study")
 @click.option(

@@ -1,7 +1,7 @@
 """The verdict's findings that count graphs: those that fail a check, copy or repeat others."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 from zlib import crc32
 
@@ -72,10 +72,11 @@ class Shares:
                 weight = min(20 * share, 1 + share) + 0.001 * spec.automatic
                 yield from (Finding(sentence, weight, subject) for subject in (name, CHECKS))
 
-    def _failure(self, spec: CheckSpec[Any], samples: Graphs, risk: float) -> str | None:
-        def fails(graphs: Graphs) -> Bools:
-            return ~self.trial.passes(spec.name, graphs)
+    def _fails(self, check: str, graphs: Graphs) -> Bools:
+        return ~self.trial.passes(check, graphs)
 
+    def _failure(self, spec: CheckSpec[Any], samples: Graphs, risk: float) -> str | None:
+        fails = partial(self._fails, spec.name)
         if spec.name not in self.measured_checks and not self.trial.always_holds(spec.name):
             return None
         ours, theirs, ought = fails(samples), self._among_real(fails), spec.predicate
@@ -92,9 +93,7 @@ class Shares:
     ) -> str | None:
         breaches = learnt.breaches(samples)
         rule = max(breaches, key=lambda each: breaches[each].sum())
-
-        def breaks_any(graphs: Graphs) -> Bools:
-            return ~self.trial.passes(spec.name, graphs)
+        breaks_any: _Flags = partial(self._fails, spec.name)
 
         def breaks(graphs: Graphs) -> Bools:
             return learnt.breaches(graphs).get(rule, np.zeros(len(graphs), np.bool_))

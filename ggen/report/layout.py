@@ -29,6 +29,11 @@ class Placement(NamedTuple):
     edges: list[Floats]
     """For each edge of `Graphs.edges`, the points of its line."""
 
+    @classmethod
+    def straight(cls, graph: Graphs, nodes: Floats) -> "Placement":
+        sources, targets, _ = graph.edges()
+        return cls(nodes, list(np.stack([nodes[sources], nodes[targets]], axis=1)))
+
 
 def lay_out(graph: Graphs) -> Placement:
     """A DAG in layers from top to bottom; any other graph so as to keep its distances."""
@@ -38,8 +43,7 @@ def lay_out(graph: Graphs) -> Placement:
     if len(points):
         points -= (points.min(axis=0) + points.max(axis=0)) / 2
         points = points / max(np.ptp(points, axis=0).max(), 1.5) + 0.5
-    sources, targets, _ = graph.edges()
-    return Placement(points, list(np.stack([points[sources], points[targets]], axis=1)))
+    return Placement.straight(graph, points)
 
 
 def _packed(graph: Graphs) -> Floats:

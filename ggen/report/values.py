@@ -66,8 +66,7 @@ class Legend:
         if (points := _coordinates(graph)) is None or not len(points) or not self.extent:
             return None
         points = (points - (points.min(axis=0) + points.max(axis=0)) / 2) / self.extent + 0.5
-        sources, targets, _ = graph.edges()
-        return Placement(points, list(np.stack([points[sources], points[targets]], axis=1)))
+        return Placement.straight(graph, points)
 
 
 def single_numbers(graphs: Graphs) -> list[Field]:

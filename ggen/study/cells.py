@@ -162,9 +162,7 @@ def _seconds(setup: Setup) -> float:
     if setup.generator.training is None:
         return 0.0
     training = setup.training
-    steps, minutes = training.steps, training.minutes
-    if not steps and not minutes:
-        steps, minutes = training.default_steps, training.default_minutes
+    steps, minutes = training.budget
     a_step = _SECONDS_A_NODE * training.batch_size * float(setup.seen.sizes.mean())
     return min(filter(None, (steps and steps * a_step, minutes and 60 * minutes)), default=0.0)
 

@@ -78,7 +78,7 @@ def perform(message: bytes) -> bytes:
         setup.data = cell.data
         with _threads(cell.threads, setup.generator.training is not None):
             if results.model is None:
-                fitted = fit_setup(setup, None, resume=False, force=False)
+                fitted = fit_setup(setup)
                 results.model = fitted.record, fitted.stored_weights
             model = Trained(*results.model)
             sample = cache(lambda sampling: model.sampler(sampling, setup.seed).gathered())

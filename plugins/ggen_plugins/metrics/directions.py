@@ -7,7 +7,7 @@ import numpy as np
 from ggen.arrays import Array, Bools, Floats, Ints, ratio
 from ggen.evaluation import Description
 from ggen.graphs import Graphs, once_for_each_batch
-from ggen.graphs.algorithms import EDGE_KINDS, count_cliques, layers
+from ggen.graphs.algorithms import EDGE_KINDS, count_cliques, greatest, layers
 from ggen_plugins.metrics.histograms import count_histograms, node_histograms
 
 _OUT, _IN, _MUTUAL = range(EDGE_KINDS)
@@ -80,9 +80,7 @@ def triad_census(graphs: Graphs) -> dict[str, Array]:
 
 
 def depth(graphs: Graphs) -> Ints:
-    deepest = np.zeros(len(graphs), np.int64)
-    np.maximum.at(deepest, graphs.graph_of_node, _layers(graphs))
-    return deepest
+    return greatest(graphs, _layers(graphs))
 
 
 def layer_widths(graphs: Graphs) -> Description:
