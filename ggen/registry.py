@@ -61,9 +61,9 @@ class Registry:
         module = getattr(plugin, "__name__", type(plugin).__module__)
         self.entries += [Entry(spec, provider, module) for spec in _specs_of(plugin)]
 
-    def add_file(self, path: Path) -> None:
+    def add_file(self, path: Path | str) -> None:
         """Register a Python file that the user named, so its failure is an error."""
-        path = path.resolve()
+        path = Path(path).resolve()
         if path in self.files:
             return
         if failure := self._load(path.stem, str(path), partial(_import_file, path)):

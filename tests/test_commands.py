@@ -181,3 +181,8 @@ def test_twins_can_be_kept_together():
         for flag in (False, True)
     )
     assert (apart.test_twins, together.test_twins, len(together.test)) == (20, 0, 20)
+
+
+def test_options_in_a_configuration_file_must_be_a_table(cli):
+    Path("run.toml").write_text('options = ["model.hidden=8"]')
+    assert "[options]" in cli("fit", "--config", "run.toml", "--out", "run", fails=True).stderr

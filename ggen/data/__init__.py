@@ -5,7 +5,7 @@ Reading goes locate (`locating`), parse (a format plugin, or `objects`), normali
 """
 
 from ggen.data import limits
-from ggen.data.cells import FORMULA, Cells, as_column, as_labels
+from ggen.data.cells import Cells, as_column, as_labels, guarded, unguarded
 from ggen.data.cutting import ego_nodes, induced
 from ggen.data.domains import StructureColumn, domain_of, structure_by_content, structure_by_name
 from ggen.data.edge_lists import Builder, Direction, Draft, graph_identifiers, transposed
@@ -33,7 +33,6 @@ from ggen.data.target import Target
 from ggen.data.writing import write, write_batches
 
 __all__ = [
-    "FORMULA",
     "NONE",
     "Builder",
     "Cells",
@@ -53,6 +52,7 @@ __all__ = [
     "domain_of",
     "ego_nodes",
     "graph_identifiers",
+    "guarded",
     "induced",
     "is_member",
     "limits",
@@ -74,6 +74,7 @@ __all__ = [
     "to_pyg",
     "to_scipy",
     "transposed",
+    "unguarded",
     "write",
     "write_batches",
 ]

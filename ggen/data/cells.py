@@ -29,8 +29,17 @@ _REAL = rf"[-+]?(?:{_FINITE}|(?i:inf(?:inity)?))"
 _GROUPED = r"-?[1-9][0-9]{0,2}(?:MARK[0-9]{3})++"
 _WITH_COMMA = rf"(?:{_GROUPED.replace('MARK', '[. ]')}|-?{_DIGITS})(?:,[0-9]++)?{_EXPONENT}"
 _WITH_GROUPS = rf"(?:{_GROUPED.replace('MARK', '[, ]')}|-?{_DIGITS})(?:\.[0-9]++)?"
-FORMULA = re.compile(r"'*(?![+-]?\d*\.?\d+(?:[eE][+-]?\d+)?\Z)[=+@-].")
-"""What a spreadsheet would run. It is written behind an apostrophe, which reading takes off."""
+_FORMULA = re.compile(r"'*(?![+-]?\d*\.?\d+(?:[eE][+-]?\d+)?\Z)[=+@-].")
+
+
+def guarded(text: str) -> str:
+    """What a spreadsheet would run as a formula goes behind an apostrophe."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    """The inverse of `guarded`."""
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
 
 
 @dataclass(frozen=True, eq=False)

@@ -118,7 +118,7 @@ class Verdict:
     def _repr_html_(self) -> str:
         reasons = "".join(f"<li>{html_text(reason)}</li>" for reason in self.reasons)
         opening = f"<p><strong>Verdict: {self.level}.</strong> {self.meaning}</p>"
-        return f"{opening}<ul>{reasons}</ul><p>{html_text(self.basis)}</p>"
+        return html_output(opening, f"<ul>{reasons}</ul><p>{html_text(self.basis)}</p>")
 
 
 @dataclass(frozen=True, repr=False)

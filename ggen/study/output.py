@@ -8,7 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from ggen._support.files import write_file
-from ggen._support.tables import Row, TextTable, html, html_text, latex, markdown, spreadsheet
+from ggen._support.tables import (
+    Row,
+    TextTable,
+    html,
+    html_output,
+    html_text,
+    latex,
+    markdown,
+    spreadsheet,
+)
 from ggen._support.text import counted
 from ggen.report.page import Section, write_page
 from ggen.study.cells import Slot
@@ -43,10 +52,11 @@ class Study:
         return f"<Study in {self.path}: {self.summary().removesuffix('.')}>"
 
     def _repr_html_(self) -> str:
-        return "".join(
+        sections = (
             f"<h4>{html_text(each.title)}</h4>{html(each)}<p>{html_text(' '.join(each.notes))}</p>"
             for each in self.tables
         )
+        return html_output(*sections)
 
     def summary(self) -> str:
         """Say in one sentence what became of the cells."""

@@ -1,4 +1,4 @@
-"""Training, for any generator. Only `loop`, `optimiser` and `device` import torch."""
+"""Training, for any generator. Only `loop`, `optimiser`, `prior` and `device` import torch."""
 
 from ggen.training.examples import Examples, Orderings, Sequences
 from ggen.training.job import TrainingJob

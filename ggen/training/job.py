@@ -32,7 +32,7 @@ class TrainingJob:
     """The arrays to resume from."""
     save: Callable[[Progress, NamedArrays], None] | None = None
     trial: bool = False
-    """A short run that only compares plans. It never learns from validation."""
+    """A short run, which compares plans or tunes a copy. It never learns from validation."""
     start: NamedArrays | None = None
     """For a `tunable` generator: weights from an earlier `fit`, to go on from."""
 
@@ -62,7 +62,7 @@ class TrainingJob:
 
         progress, schedule = self.progress, schedule or Schedule(self.options)
         began, saved = working_clock() - progress.seconds, progress.seconds
-        title = "Trying an orderer" if self.trial else "Training"
+        title = "Training on trial" if self.trial else "Training"
         with progress_bar(title, lasting=not self.trial) as show, _deferring_interrupt(progress):
             while not (progress.finished or progress.interrupted):
                 schedule.before_step(progress)

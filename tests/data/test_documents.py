@@ -366,3 +366,8 @@ def test_a_workflow_of_pegasus(read_text, named_edges):
     graphs = read_text("a.xml", f'<adag>{jobs}<child ref="b"><parent ref="a"/></child></adag>')
     assert named_edges(graphs) == ["a>b"] and graphs.node_labels.texts() == ["split", "add"]
     assert graphs.node_data["runtime"].tolist() == [1.5, None]
+
+
+def test_a_graph_may_be_named_gg(tmp_path):
+    (path := tmp_path / "g.dot").write_text("digraph Gg { a -> b }")
+    assert ggen.read(path).graph_data["graph_id"].texts() == ["Gg"]

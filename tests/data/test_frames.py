@@ -107,3 +107,8 @@ def test_a_frame_of_workflows_reads_as_its_file_does(read_text, named_edges):
     saved = read_text("a.csv", "workflow,parent,child\nx,a,b\ny,a,c\n", directed=True)
     graphs = ggen.read(frame, directed=True)
     assert (len(graphs), named_edges(graphs)) == (2, named_edges(saved))
+
+
+def test_an_infinite_number_names_a_node():
+    graph = ggen.read([(0.5, float("inf")), (1, 2)], directed=False)[0]
+    assert set(graph) == {"0.5", "1", "2", "inf"}

@@ -298,3 +298,9 @@ def test_malformed_digress_samples(old, new, message, read_text):
 def test_a_variable_of_edges_comes_before_features_that_happen_to_be_square(tmp_path):
     np.savez(tmp_path / "g.npz", edges=[[0, 1], [1, 2], [2, 3]], node_features=np.ones((4, 4)))
     assert nx.is_isomorphic(ggen.read(tmp_path / "g.npz")[0], nx.path_graph(4))
+
+
+def test_digress_samples_start_with_their_size(tmp_path):
+    (path := tmp_path / "g.txt").write_text("Nn=1\nX:\n0\nE:\n0\n")
+    with pytest.raises(GgenError, match="starts with its number of nodes"):
+        ggen.read(path, format="digress")

@@ -274,3 +274,11 @@ def test_long_reading_shows_its_progress(smi, caplog, monkeypatch):
     with caplog.at_level(logging.INFO, "ggen"):
         ggen.read(smi(["CCO"] * 40_000))
     assert "50% Reading molecules.smi" in caplog.text
+
+
+@pytest.mark.parametrize("reader", [None, "smiles-table"])
+def test_a_formula_is_guarded_in_a_table_and_read_back(reader, tmp_path):
+    (tmp_path / "in.smi").write_text("smiles\t@note\nCCO\t=ab\nCCN\t'=cd\n")
+    ggen.write(ggen.read(tmp_path / "in.smi"), path := tmp_path / "out.csv")
+    assert path.read_text() == "smiles,'@note\nCCO,'=ab\nCCN,''=cd\n"
+    assert ggen.read(path, format=reader).graph_data["@note"].texts() == ["=ab", "'=cd"]

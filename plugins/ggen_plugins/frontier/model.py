@@ -46,7 +46,7 @@ class Frontier:
             largest=profile.max_nodes,
             window=options.window or 0,
             repeats=int(options.repeats and max_degree > EXACT_COUNTS),
-            density=codec.dimensions.get("links_per_million_pairs", 0) / 1e6,
+            density=codec.dimensions["links_per_million_pairs"] / 1e6,
             clusters=clusters,
         )
         self._cpu_engine = OnceForTheSame(

@@ -108,7 +108,7 @@ def ggen_formats() -> Iterator[FormatSpec[Any]]:
         suffixes=(".csv",),
         priority=-1,
         stands_in_for=("csv", "tsv"),
-        build=lambda _: Format(_lazily("reading.read_smiles"), _lazily("writing.write_table")),
+        build=lambda _: Format(_lazily("reading.read_table"), _lazily("writing.write_table")),
     )
     yield spec(
         name="sdf",

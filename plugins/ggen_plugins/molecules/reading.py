@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from rdkit import Chem, rdBase
 
 from ggen.arrays import Bools
-from ggen.data import Cells, Source, as_column, transposed
+from ggen.data import Cells, Source, as_column, transposed, unguarded
 from ggen.graphs import Graphs
 from ggen.support import counted, listed, progress_bar, quoted
 from ggen_plugins.molecules import SMILES_COLUMN, STEREO
@@ -33,7 +33,11 @@ _RECORD_END = re.compile(r"(?m)^\$\$\$\$.*\n?")
 _FIELD = re.compile(r"(?m)^>[^<\n]*<(.*)>.*\n((?:.*\S.*\n?)*)")
 
 
-def read_smiles(source: Source) -> Graphs:
+def read_table(source: Source) -> Graphs:
+    return read_smiles(source, unguarded)
+
+
+def read_smiles(source: Source, plain: Callable[[str], str] = str) -> Graphs:
     """A SMILES a line, then perhaps a name or further columns, and perhaps a header."""
     text = source.text
     every = _without_extensions(text.split("\n"), source)
@@ -56,7 +60,8 @@ def read_smiles(source: Source) -> Graphs:
     texts = columns.pop(next(name for name in columns if re.fullmatch(SMILES_COLUMN, name)))
     mark: Any = "," if separator == ";" else "either"
     typed = {
-        n: Cells(values, "category" if n == NAME else None, mark) for n, values in columns.items()
+        plain(name): Cells([*map(plain, values)], "category" if name == NAME else None, mark)
+        for name, values in columns.items()
     }
     return read_column(texts, typed, source, lines)
 

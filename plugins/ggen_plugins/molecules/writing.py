@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from rdkit import Chem, rdBase
 
-from ggen.data import FORMULA, Target
+from ggen.data import Target, guarded
 from ggen.graphs import Graphs
 from ggen.support import counted, warn
 from ggen_plugins.molecules import STEREO
@@ -54,18 +54,14 @@ def write_table(batches: Iterable[Graphs], target: Target) -> None:
         for batch, columns in _with_columns(target.with_same_labels(batches), target):
             writer = csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n")
             if not has_header:
-                has_header = writer.writerow(["smiles", *map(_guarded, columns)])
-            cells = (map(_guarded, texts) for texts in columns.values())
+                has_header = writer.writerow(["smiles", *map(guarded, columns)])
+            cells = (map(guarded, texts) for texts in columns.values())
             writer.writerows(zip(_canonical(batch), *cells, strict=True))
             yield text.getvalue()
         if not has_header:
             yield "smiles\n"
 
     target.write_text(parts())
-
-
-def _guarded(text: str) -> str:
-    return f"'{text}" if FORMULA.match(text) else text
 
 
 def write_sdf(batches: Iterable[Graphs], target: Target) -> None:

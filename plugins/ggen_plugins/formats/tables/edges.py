@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ggen.arrays import Array, Bools, Ints, ranges
-from ggen.data import FORMULA, Cells, Direction, Draft, as_column, graph_identifiers
+from ggen.data import Cells, Direction, Draft, as_column, graph_identifiers, unguarded
 from ggen.graphs import GRAPH_ID, LEVELS, WEIGHT
 from ggen.support import counted, in_parallel, quoted
 from ggen_plugins.formats.tables import TableOptions, doubts, headers
@@ -168,7 +168,7 @@ def _respelt(distinct: Arrow) -> Arrow | None:
     are_numbers = bool(matches(distinct[:100], _WHOLE).all() and matches(distinct, _WHOLE).all())
     if is_ascii and not are_numbers and not pc.any(pc.starts_with(distinct, "'")).as_py():
         return None
-    texts = [_unguarded(unicodedata.normalize("NFC", text)) for text in distinct.to_pylist()]
+    texts = [unguarded(unicodedata.normalize("NFC", text)) for text in distinct.to_pylist()]
     # A column with gaps comes out of pandas as 1.0, beside one that says 1.
     keys = map(_plain_number, texts) if are_numbers else (t.replace("\xa0", " ") for t in texts)
     plain = list(keys)
@@ -181,10 +181,6 @@ def _plain_number(text: str) -> str:
         return digits.replace(",", "").replace(" ", "")
     number = Decimal(digits)
     return str(int(number)) if number == int(number) else text
-
-
-def _unguarded(text: str) -> str:
-    return text[1:] if text[:1] == "'" and FORMULA.match(text) else text
 
 
 def _without_summaries(table: Table, roles: Roles) -> Table:
@@ -266,7 +262,7 @@ def _data(
             if table.has_header:
                 table.source.pass_over(f"the column {quoted(name or str(index + 1))}")
             continue
-        name = _unguarded(name)
+        name = unguarded(name)
         if not (table.has_header and name) and (name := str(index + 1)) not in asked:
             is_weight = (
                 used == (0, 1, None, None)
@@ -288,7 +284,7 @@ def column_values(table: Table, cells: Arrow) -> Any:
     if table.decimal_mark is None:
         return cells
     if pc.any(pc.starts_with(cells, "'")).as_py():
-        cells = text_array([_unguarded(text or "") for text in cells.to_pylist()])
+        cells = text_array([unguarded(text or "") for text in cells.to_pylist()])
     return Cells(cells, decimal_mark=table.decimal_mark)
 
 

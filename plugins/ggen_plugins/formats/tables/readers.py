@@ -22,6 +22,7 @@ from ggen.data import (
     structure_by_content,
     structure_by_name,
     transposed,
+    unguarded,
 )
 from ggen.graphs import Graphs
 from ggen.support import listed, quoted
@@ -120,7 +121,7 @@ def read_folder(source: Source, options: TableOptions) -> Iterator[Draft | Graph
 
 def _graph_of_each_row(table: Table, column: StructureColumn) -> Graphs:
     values = [column_values(table, cells) for cells in table.columns]
-    return column.graphs(table.names, values, table.source, table.lines.tolist())
+    return column.graphs([*map(unguarded, table.names)], values, table.source, table.lines.tolist())
 
 
 def _draft(

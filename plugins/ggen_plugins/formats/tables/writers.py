@@ -8,7 +8,7 @@ import numpy as np
 
 from ggen import Holds
 from ggen.arrays import Ints, owners
-from ggen.data import FORMULA, Cells, Target, arrow_array, as_column, dense_matrices
+from ggen.data import Cells, Target, arrow_array, as_column, dense_matrices, guarded
 from ggen.graphs import GRAPH_ID, WEIGHT, Column, Columns, Graphs, Labels, Level, Numbers
 from ggen_plugins.formats.tables import headers
 from ggen_plugins.formats.tables.edges import GRAPH_PREFIX, OWN_PREFIX
@@ -201,5 +201,5 @@ def _header(names: Iterable[str], separator: str) -> str:
 def _cell(text: str) -> str:
     if text.isalnum():
         return text
-    text = "'" * bool(FORMULA.match(text)) + text
+    text = guarded(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
