@@ -26,7 +26,7 @@ _MAY_GROUP = r"^-?[0-9]+(\.[0-9]{3})?$"
 _EXPONENT = r"(?:[eE][-+]?[0-9]++)?"
 _FINITE = rf"(?:{_DIGITS}(?:\.[0-9]*+)?|\.[0-9]++){_EXPONENT}"
 _REAL = rf"[-+]?(?:{_FINITE}|(?i:inf(?:inity)?))"
-_GROUPED = r"-?[1-9][0-9]{0,2}(?:MARK[0-9]{3})++"
+_GROUPED = r"-?[1-9][0-9]{0,2}(?>MARK[0-9]{3})++"
 _WITH_COMMA = rf"(?:{_GROUPED.replace('MARK', '[. ]')}|-?{_DIGITS})(?:,[0-9]++)?{_EXPONENT}"
 _WITH_GROUPS = rf"(?:{_GROUPED.replace('MARK', '[, ]')}|-?{_DIGITS})(?:\.[0-9]++)?"
 _FORMULA = re.compile(r"'*(?![+-]?\d*\.?\d+(?:[eE][+-]?\d+)?\Z)[=+@-].")
@@ -148,7 +148,7 @@ def _numbers(texts: list[str], cells: Cells, note: Callable[[str], None]) -> Num
         return None
 
     def all_are(pattern: str) -> bool:
-        return re.fullmatch(rf"(?:(?:{pattern})\n)*+", lines) is not None
+        return re.fullmatch(rf"(?>(?:{pattern})\n)*+", lines) is not None
 
     if cells.kind in ("whole", "real"):
         lines = re.sub(r"(?m)^\+?(-?)0*(?=[0-9])", r"\1", lines)

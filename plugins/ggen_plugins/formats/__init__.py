@@ -14,7 +14,7 @@ from ggen_plugins.formats.tables import table_formats
 _STRUCTURE = Holds.UNDIRECTED | Holds.ISOLATED_NODES | Holds.EMPTY_GRAPHS | Holds.SEVERAL_GRAPHS
 _ANY_DIRECTION = Holds.DIRECTION | Holds.MUTUAL_DIRECTION
 _MATRIX = _STRUCTURE | Holds.DIRECTION | Holds.WEIGHTS
-_COMMENTS = r"(?:\s|(?:#|//).*|/\*(?s:.*?)\*/)*+"
+_COMMENTS = r"(?>\s|(?:#|//).*|/\*(?s:.*?)\*/)*+"
 
 
 class VariableOptions(Options, frozen=True):
@@ -54,7 +54,7 @@ def ggen_formats() -> Iterator[FormatSpec[Any]]:
     yield FormatSpec(
         name="digress",
         summary="The samples that DiGress writes to generated_samples.txt. Not written.",
-        signature=rf"{_COMMENTS}[Nn] *= *\d+\s+(\w+ *=.*\s+)*+[Xx] *:",
+        signature=rf"{_COMMENTS}[Nn] *= *\d+\s+(?>\w+ *=.*\s+)*+[Xx] *:",
         holds=Holds.NOTHING,
         build=_from("digress.read", None),
     )
@@ -166,7 +166,7 @@ def _six_bit() -> Iterator[FormatSpec[Any]]:
         name="graph6",
         summary="nauty's format for undirected graphs, one a line.",
         suffixes=(".g6", ".graph6"),
-        signature=r"\s*(>>\w+6<<|(?!\w+\|\w+\s)([:&+]?[?-~]++\s*?([\r\n]++|\Z))++\Z)",
+        signature=r"\s*(>>\w+6<<|(?!\w+\|\w+\s)(?>[:&+]?[?-~]++\s*?([\r\n]++|\Z))++\Z)",
         holds=_STRUCTURE,
         build=_from("graph6.read", "graph6.write_dense"),
     )

@@ -24,17 +24,17 @@ from ggen_plugins.formats.texts import (
 _Attributes: TypeAlias = dict[str, str]
 
 _TOKEN = re.compile(
-    r"""(?:\s|(?://|\#|```).*|/\*(?s:.*?)\*/)*+(?:
+    r"""(?>\s|(?://|\#|```).*|/\*(?s:.*?)\*/)*+(?:
         (?P<mark>->|--|[{}\[\];,:=+<]|\Z)
-        | "(?P<text>(?:[^"\\]|\\(?s:.))*+)"
-        | (?P<word>-?(?:\.\d++|\d++\.?\d*+)(?!\w)|(?:\w|[^\0-\x7f\s])++)
+        | "(?P<text>(?>[^"\\]|\\(?s:.))*+)"
+        | (?P<word>-?(?:\.\d++|\d++\.?\d*+)(?!\w)|(?>\w|[^\0-\x7f\s])++)
         | (?P<stray>.)
     )""",
     re.VERBOSE,
 )
 # Only a quote and a line end are escaped. Two backslashes stay two, but escape nothing.
 _ESCAPE = re.compile(r'(\\\\)|\\(")|\\\n')
-_UNQUOTABLE = re.compile(r'(?<!\\)(?:\\\\)*+\\(?:["\n]|\Z)')
+_UNQUOTABLE = re.compile(r'(?<!\\)(?>\\\\)*+\\(?:["\n]|\Z)')
 _LABEL_ESCAPE = re.compile(r"\\(.)")
 _BARE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|-?[0-9]+(?:\.[0-9]+)?")
 _ANGLE = re.compile("[<>]")

@@ -23,7 +23,7 @@ from ggen.graphs import LEVELS, Graphs, Level
 from ggen.support import quoted
 from ggen_plugins.formats.texts import NODE_NAME, as_text, line_at, without_reserved
 
-_GAP = r"(?:\s|\#.*)*+"
+_GAP = r"(?>\s|\#.*)*+"
 _ITEM = re.compile(
     rf"""{_GAP}(?:
         (?P<close>\])

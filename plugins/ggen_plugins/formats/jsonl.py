@@ -37,7 +37,7 @@ _TO_SPACES = bytes.maketrans(b"[],", b"   ")
 # An array or an indented object, node-link graphs or a workflow, under the suffix of JSON Lines.
 _OTHER_JSON = re.compile(r'\s*+(\[|\{\s*\n|[^\n]*"(nodes|parents)"\s*:\s*\[)', re.IGNORECASE)
 _WITH_COLUMNS = re.compile(r'\s*+\{.*"(node|edge|graph)_data"\s*:')
-_TEXT_OR_CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|NaN|-?Infinity')
+_TEXT_OR_CONSTANT = re.compile(r'("(?>[^"\\]|\\.)*+"?)|NaN|-?Infinity')
 _decode_record = msgspec.json.Decoder(Record).decode
 
 

@@ -28,8 +28,8 @@ from ggen_plugins.formats.texts import without_echoes, without_reserved
 
 _Object: TypeAlias = dict[str, Any]
 
-_GAP = re.compile(r"(?:\s|(?://|#|```).*)*+")
-_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"|(?://|#|```).*|([{}])')
+_GAP = re.compile(r"(?>\s|(?://|#|```).*)*+")
+_STRING_OR_BRACE = re.compile(r'"(?>[^"\\]|\\.)*+"|(?://|#|```).*|([{}])')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _KEYWORDS = {
     *("nodes", "vertices", "links", "edges", "adjacency", "elements", "graph", "graphs", "n"),

@@ -47,11 +47,11 @@ _HOLDS = (
     | (Holds.COLUMNS & ~(Holds.WEIGHTS | Holds.NODE_DATA | Holds.EDGE_DATA))
 )
 _ATOM = r"(?:Cl|Br|[BCNOPSFIbcnops]|\[\w[^]\s]*\])"
-_SMILES = rf"{_ATOM}(?:{_ATOM}|[-=#()\d%./\\])*+"
+_SMILES = rf"{_ATOM}(?>{_ATOM}|[-=#()\d%./\\])*+"
 # Lines of one SMILES each; or, since 'C N' may be an edge, named ones with a branch or a ring.
 _SMILES_LINES = (
     rf"(?i:smiles)\r?\n|(?:{_SMILES}\r?\n){{2}}[^ \t,;|]*\Z"
-    rf"|(?=(?:.*\n)*?\S*?(?:[CNcn]\(|c1c))(?:{_SMILES}(?:[ \t].*)?\r?\n)++.*\Z"
+    rf"|(?=(?:.*\n)*?\S*?(?:[CNcn]\(|c1c))(?>{_SMILES}(?:[ \t].*)?\r?\n)++.*\Z"
 )
 
 

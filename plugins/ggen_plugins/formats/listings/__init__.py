@@ -8,7 +8,7 @@ from ggen_plugins.formats.tables import TableOptions
 
 _ONE_GRAPH = Holds.UNDIRECTED | Holds.ISOLATED_NODES | Holds.WEIGHTS
 _ANY_DIRECTION = Holds.DIRECTION | Holds.MUTUAL_DIRECTION
-_COMMENTS = r"(?:\s|[%#][^\r\n]*+)*+"
+_COMMENTS = r"(?>\s|[%#][^\r\n]*+)*+"
 _ONLY_READ = {
     "adjlist": ("An adjacency list: a node and then its neighbours.", ".adjlist", None),
     "sif": ("Cytoscape's simple interaction format.", ".sif", None),
@@ -18,7 +18,7 @@ _ONLY_READ = {
     "dimacs": (
         "The graphs of the DIMACS and PACE challenges.",
         ".dimacs .col .clq .gr .max .min",
-        r"(?:\s|(?:[%#]|c\b)[^\r\n]*+)*+(?:p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+\s)",
+        r"(?>\s|(?:[%#]|c\b)[^\r\n]*+)*+(?:p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+\s)",
     ),
     "gspan": (
         "gSpan's labelled graphs, in lines of t, v and e.",

@@ -13,7 +13,7 @@ from ggen_plugins.formats.tables.writers import text_rows
 
 _BANNER = re.compile(
     r"\s*%%?MatrixMarket\s+matrix\s+(?P<layout>coordinate|array)\s+(?P<field>[\w-]+)\s+"
-    r"(?P<symmetry>general|symmetric|skew-symmetric|hermitian)\b(?P<comments>(?:.*\n%)*+.*)",
+    r"(?P<symmetry>general|symmetric|skew-symmetric|hermitian)\b(?P<comments>(?>.*\n%)*+.*)",
     re.IGNORECASE,
 )
 # As the SuiteSparse collection says it.

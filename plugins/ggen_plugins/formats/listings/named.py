@@ -24,7 +24,7 @@ from ggen_plugins.formats.texts import line_at, starts_a_line
 
 _BY_PLACE = TableOptions(source="1", target="2", graph="none", layout="edges")
 _BARE_MARK = re.compile(r"\n#[ \t]*\n")
-_SINGLE_QUOTES = re.compile(r"(?m)(?:^|(?<=,)) *'((?:[^'\n]|'(?! *(?:,|$)))*+)' *(?=,|$)")
+_SINGLE_QUOTES = re.compile(r"(?m)(?:^|(?<=,)) *'((?>[^'\n]|'(?! *(?:,|$)))*+)' *(?=,|$)")
 
 
 def read_adjlist(source: Source) -> Draft:

@@ -35,7 +35,7 @@ SPACE = " "
 COMMENT = r"#(?!N/A\b|(?:DIV/0|VALUE|REF|NUM)!|NAME\?)|%|```"
 """A row may begin with a spreadsheet's error, which is no comment."""
 NUMBER = r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?"
-_SPACES_AFTER_QUOTES = re.compile(r'("(?:[^"]|"")*+") *')
+_SPACES_AFTER_QUOTES = re.compile(r'("(?>[^"]|"")*+") *')
 _SPARSEST = 20
 _BLANKS = bytes(range(ord(SPACE) + 1))
 

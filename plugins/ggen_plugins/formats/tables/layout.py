@@ -38,7 +38,7 @@ _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "se
 _ARROWS = dict.fromkeys(("-->", "->", "→", "=>", " >> "), "Directed graph")
 _ARROWS |= {" -- ": "", "::": ""}
 """Separators of several characters, each with the comment that it stands for."""
-_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?>[^"]|"")*+"')
 _LINE = re.compile(r".*\n?")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,; ]*\n', re.IGNORECASE)
 # Marks that are no separators: in a decimal comma or a closing comment.
@@ -197,9 +197,9 @@ def _below_header(
     if head is not None and starts_a_line(source.text, "#%"):
         # '#python,ann' is a row like any other, unlike '# python, mostly'.
         mark = r"[ \t]+" if head.separator == SPACE else re.escape(head.separator)
-        cell = rf'(?:"[^"\n]*"|(?:(?!{mark}).)*+)'
+        cell = rf'(?:"[^"\n]*"|(?>(?!{mark}).)*+)'
         is_row = (
-            rf"[#%](?!\s|{mark}){cell}(?:{mark}{cell}){{{len(names) - 1}}}(?:{mark})*+(?:\n|\Z)"
+            rf"[#%](?!\s|{mark}){cell}(?:{mark}{cell}){{{len(names) - 1}}}(?>{mark})*+(?:\n|\Z)"
         )
         rows = read_rows(source, head.separator, head.start, f"(?!{is_row})(?:{COMMENT})")
     rows = rows[int(rows.lines.searchsorted(line, "right")) :]
