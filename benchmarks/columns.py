@@ -6,7 +6,7 @@ A set's held-out graphs lose their columns and get them drawn again, so the stru
 the score. Workflows are left out one at a time. `--peer` adds a table synthesiser, the Gaussian
 copula of the package `copulas`, fitted to the rows of each label. `--validation` reads no test file
 for the sets: it holds out a fifth of the training graphs. The cases classifier, enas and logp
-train `frontier` briefly. enas needs scikit-learn for its judge, and logp needs RDKit.
+train `frontier` too. enas needs scikit-learn for its judge, and logp needs RDKit.
 """
 
 import gzip
@@ -232,14 +232,15 @@ def accuracies(train, test):
     return np.mean(np.equal([*guesses, (asked @ slopes).argmax(axis=1)], truth), axis=1)
 
 
-def classifier(steps=1500):
+def classifier():
     """Whole generated letters, as many as there are real ones, with the mean of several seeds."""
     train, test = attributed("letters")
-    model = ggen.fit(train, steps=steps)
+    model = ggen.fit(train)
     made = [accuracies(model.sample(len(train), seed=seed), test) for seed in range(DRAWS)]
     names = "neighbours on plain ink", "neighbours on directed ink", "linear on directed ink"
     for name, ours, real in zip(names, np.mean(made, 0), accuracies(train, test), strict=True):
-        found = {"steps": steps, "accuracy": ours, "real_accuracy": real, "share": ours / real}
+        found = {"accuracy": ours, "real_accuracy": real, "share": ours / real}
+        found["steps"] = model.record.steps
         record("columns", {"set": "classifier", "judge": name}, found)
 
 
@@ -258,7 +259,7 @@ def ordered(model, train, where, count):
     }
 
 
-def enas(steps=600, count=1000):
+def enas(count=1000):
     """The judge learns from the test file alone. A sample that is no chain of eight fails."""
     from sklearn.ensemble import HistGradientBoostingRegressor
 
@@ -274,7 +275,7 @@ def enas(steps=600, count=1000):
     judge = HistGradientBoostingRegressor(max_iter=200, random_state=0)
     judge.fit(described(test), test.graph_data["accuracy"].values)
     known = train.graph_data["accuracy"].values
-    explained, model = judge.score(described(train), known), ggen.fit(train, steps=steps)
+    explained, model = judge.score(described(train), known), ggen.fit(train)
     for least in (BEST_TENTH, 0.748):
         samples, found = ordered(model, train, where := f"accuracy>={least}", count)
         is_chain = (samples.sizes == 8) & (samples.totals(layers(samples)) == 28)
@@ -283,7 +284,7 @@ def enas(steps=600, count=1000):
         record("columns", {"set": "enas", "where": where}, found)
 
 
-def logp(molecules=40_000, steps=600, count=200):
+def logp(molecules=40_000, count=200):
     """RDKit's logP of the sampled molecules, against the one that was asked for."""
     from rdkit import Chem
     from rdkit.Chem.Crippen import MolLogP
@@ -296,7 +297,7 @@ def logp(molecules=40_000, steps=600, count=200):
         table, out = Path(folder, "moses.csv"), Path(folder, "samples.smi")
         rows = (f"{each},{value:.4f}\n" for each, value in zip(chosen, known, strict=True))
         table.write_text("smiles,logP\n" + "".join(rows))
-        model, train = ggen.fit(table, steps=steps), ggen.read(table)
+        model, train = ggen.fit(table), ggen.read(table)
         for value in (1, 2, 3, -2):
             samples, found = ordered(model, train, where := f"logP={value}", count)
             ggen.write(samples.with_columns(), out, force=True)
