@@ -84,6 +84,8 @@ def test_every_format_gives_back_what_it_holds(name, data, tmp_path):
 @settings(max_examples=15, suppress_health_check=list(HealthCheck))
 @given(names=st.lists(st.text(max_size=4), min_size=2, max_size=4, unique=True))
 @example(names=["a", "é"])
+@example(names=["0", "0\x1b", "\x01"])
+@example(names=["a", "a\uffff"])
 def test_any_name_comes_back_or_is_refused(suffix, names, tmp_path):
     graph, path = nx.path_graph(names), tmp_path / f"out.{suffix}"
     try:

@@ -180,10 +180,10 @@ def _element(word: str) -> object:
 
 
 def _character(entity: re.Match[str]) -> str:
-    # HTML reads the numbers of control characters as something else.
-    return (
-        chr(int(entity[1])) if entity[1] and int(entity[1]) < 0xD800 else html.unescape(entity[0])
-    )
+    # HTML reads the numbers of control characters and noncharacters as something else.
+    code = int(entity[1] or -1)
+    is_character = 0 <= code < 0xD800 or 0xE000 <= code <= 0x10FFFF
+    return chr(code) if is_character else html.unescape(entity[0])
 
 
 def write(batches: Iterable[Graphs], target: Target) -> None:

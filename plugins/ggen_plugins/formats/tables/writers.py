@@ -17,7 +17,8 @@ from ggen_plugins.formats.texts import check_spelling
 _ROWS_AT_ONCE = 20_000
 """A cell takes some 60 bytes while it is a Python string."""
 _CONTROL = re.compile("[\0\t\r]|^\ufeff")
-_NEEDS_QUOTES = re.compile(r'[\s,;|"]|^[#%`{(]|\}$')
+_NEEDS_QUOTES = re.compile(r'[\s\x01-\x1f,;|"]|^[#%`{(]|\}$')
+"""Between the spaces of an edge list, reading takes any control character for a blank."""
 
 
 def write_edges(batches: Iterable[Graphs], target: Target) -> None:
